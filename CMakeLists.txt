@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(spry VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SPRY_CPU "Build the CPU device, which needs LLVM" ON)
+option(SPRY_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SPRY_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/layers.cmake)
+
+# The one library that users link. Each layer adds its objects to it.
+add_library(spry SHARED)
+add_library(spry::spry ALIAS spry)
+target_include_directories(spry PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(spry PUBLIC cxx_std_20)
+# Drivers bring their own LLVM and SPIRV-Tools, so none of ours may be visible.
+target_link_options(spry PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed LINKER:-z,defs)
+set_target_properties(spry PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE CXX)
+
+# From the lowest layer up; each uses only those before it.
+spry_add_folders(src/support src/spirv src/frontend src/manifest src/format)
+if(SPRY_CPU)
+  spry_add_folders(src/compiler)
+endif()
+spry_add_folders(src/device src/device/vulkan)
+if(SPRY_CPU)
+  spry_add_folders(src/device/cpu)
+endif()
+spry_add_folders(src/runtime src/amber src/cli)
+
+if(SPRY_TESTS)
+  enable_testing()
+  spry_add_folders(tests examples bench)
+endif()

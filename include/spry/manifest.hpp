@@ -1,0 +1,171 @@
+// What a module declares: its entries, bindings and constants, with their layouts.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "spry/export.hpp"
+
+namespace spry {
+
+enum class ScalarKind { boolean, signed_integer, unsigned_integer, floating };
+
+struct ScalarType {
+  ScalarKind kind = ScalarKind::unsigned_integer;
+  std::uint32_t bits = 32;  ///< As stored; a boolean takes 32.
+
+  bool operator==(const ScalarType&) const = default;
+};
+
+/// One number, held exactly.
+using Scalar = std::variant<bool, std::int64_t, std::uint64_t, double>;
+
+struct Layout;
+
+struct Member {
+  std::string name;  ///< Empty in a stripped module.
+  std::uint64_t offset = 0;
+  std::shared_ptr<const Layout> layout;
+};
+
+/// Where each number of a type lies in memory.
+///
+/// Vectors, matrices and arrays are all `length` elements, `stride` bytes apart. A matrix's elements are always its
+/// columns: in a row-major one the columns are one scalar apart, and each column's own stride is the row stride.
+struct Layout {
+  enum class Kind { scalar, vector, matrix, array, structure, pointer };
+
+  Kind kind = Kind::scalar;
+  std::string type;          ///< As GLSL spells it: `vec3`, `uint[4]`, `Particle`.
+  ScalarType scalar;         ///< For a scalar, vector or matrix. A pointer is a 64-bit unsigned integer.
+  std::uint64_t size = 0;    ///< Ends at the last byte used, and counts nothing for an unsized array.
+  std::uint64_t stride = 0;  ///< Bytes from one element to the next.
+  std::uint64_t length = 0;  ///< Zero for an unsized array.
+  bool row_major = false;
+  std::shared_ptr<const Layout> element;
+  std::vector<Member> members;
+  std::optional<std::size_t> pointee;  ///< For a pointer: an index into `Manifest::pointees`.
+};
+
+enum class BindingKind {
+  uniform_buffer,
+  storage_buffer,
+  push_constant,
+  sampled_image,
+  storage_image,
+  combined_image_sampler,
+  sampler,
+  uniform_texel_buffer,
+  storage_texel_buffer,
+  input_attachment,
+  acceleration_structure,
+  other,
+};
+
+enum class Access { none, read, write, read_write };
+
+enum class ImageDimension { one, two, three, cube, buffer, subpass };
+
+/// An image as the shader declares it.
+struct ImageType {
+  ImageDimension dimension = ImageDimension::two;
+  bool arrayed = false;
+  bool multisampled = false;
+  bool depth = false;
+  ScalarType texel;    ///< What a read gives.
+  std::string format;  ///< In WebGPU's spelling, such as `rgba8unorm`; empty where the shader leaves it open.
+};
+
+struct Binding {
+  std::string name;        ///< The instance name, else the block name; empty in a stripped module.
+  std::string block_name;  ///< Empty where there is no block.
+  std::uint32_t set = 0;
+  std::uint32_t binding = 0;
+  BindingKind kind = BindingKind::other;
+  Access access = Access::none;  ///< What the declaration allows.
+  /// For an array of descriptors, its length over all dimensions; zero where it is unsized.
+  std::optional<std::uint32_t> count;
+  std::shared_ptr<const Layout> layout;  ///< For buffers and push constants.
+  std::optional<ImageType> image;
+};
+
+/// A binding that an entry reaches, through any calls.
+struct BindingUse {
+  std::size_t index = 0;         ///< Into `Manifest::bindings`, or `Manifest::push_constants`.
+  Access access = Access::none;  ///< What the entry's code does with it.
+};
+
+/// An input or output of a stage.
+struct InterfaceVariable {
+  std::string name;
+  std::optional<std::uint32_t> location;
+  std::uint32_t component = 0;
+  std::string built_in;  ///< The specification's name, such as `GlobalInvocationId`; empty for a user's variable.
+  std::shared_ptr<const Layout> layout;  ///< Tightly packed.
+};
+
+enum class Stage {
+  vertex,
+  tessellation_control,
+  tessellation_evaluation,
+  geometry,
+  fragment,
+  compute,
+  kernel,
+  task,
+  mesh,
+  ray_generation,
+  intersection,
+  any_hit,
+  closest_hit,
+  miss,
+  callable,
+  other,
+};
+
+struct Entry {
+  std::string name;
+  Stage stage = Stage::compute;
+  std::optional<std::array<std::uint32_t, 3>> workgroup_size;
+  std::vector<InterfaceVariable> inputs;
+  std::vector<InterfaceVariable> outputs;
+  std::vector<BindingUse> bindings;
+  std::optional<BindingUse> push_constant;
+};
+
+/// A specialisation constant.
+struct Constant {
+  std::string name;  ///< Empty where the module gives none.
+  std::uint32_t id = 0;
+  ScalarType type;
+  Scalar default_value;
+};
+
+/// A value for a specialisation constant, which is given by its name or by its id in decimal.
+struct ConstantValue {
+  std::string name;
+  Scalar value;
+
+  bool operator==(const ConstantValue&) const = default;
+};
+
+struct Manifest {
+  std::string version;  ///< Of SPIR-V: `1.5`.
+  std::string generator;
+  std::vector<std::string> capabilities;
+  std::vector<std::string> extensions;
+  std::vector<std::string> instruction_sets;
+  std::vector<Entry> entries;
+  std::vector<Binding> bindings;
+  std::vector<Binding> push_constants;
+  std::vector<Constant> constants;
+  /// What buffer references point to. They are listed apart because they may be recursive.
+  std::vector<std::shared_ptr<const Layout>> pointees;
+};
+
+}  // namespace spry

@@ -1,0 +1,1 @@
+spry_layer(device USES spry_spirv)

@@ -1,0 +1,97 @@
+// What every device implements. The runtime resolves names and refuses mistakes above this interface, so a device
+// sees only slots, bytes and sizes that fit. Every method may be called from any thread. Buffers, pipelines and
+// submissions keep alive what they need of their device.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "device/commands.hpp"
+#include "spirv/module.hpp"
+#include "spry/device_info.hpp"
+#include "spry/manifest.hpp"
+
+namespace spry::device {
+
+struct DeviceOptions {
+  std::function<void(std::string_view)> log;  // May be empty.
+  std::uint32_t threads = 0;                  // For the CPU device; zero follows the process's limits.
+};
+
+/// One entry of a validated module whose specialisation constants are frozen.
+struct Shader {
+  std::shared_ptr<const spirv::Module> module;
+  std::shared_ptr<const Manifest> manifest;  // Of the frozen module.
+  std::size_t entry_index = 0;
+
+  [[nodiscard]] const Entry& entry() const { return manifest->entries[entry_index]; }
+};
+
+struct ComputeDescription {
+  Shader shader;
+  std::uint32_t subgroup_size = 0;  // Zero leaves it to the device.
+  bool full_subgroups = false;
+  bool fast_math = false;
+};
+
+class Buffer {
+ public:
+  virtual ~Buffer() = default;
+  [[nodiscard]] virtual std::uint64_t size() const = 0;
+  /// What a buffer reference to its first byte holds.
+  [[nodiscard]] virtual std::uint64_t address() const = 0;
+};
+
+class ComputePipeline {
+ public:
+  virtual ~ComputePipeline() = default;
+};
+
+/// Commands that were submitted together.
+class Submission {
+ public:
+  using Deadline = std::optional<std::chrono::steady_clock::time_point>;
+
+  virtual ~Submission() = default;
+  /// Whether the commands ended, well or badly, before the deadline. Without one it always gives true.
+  virtual bool wait(Deadline deadline) = 0;
+  /// Once ended: what went wrong, or null.
+  [[nodiscard]] virtual std::exception_ptr failure() const = 0;
+  /// The share of the work that is done, where the device can tell.
+  [[nodiscard]] virtual std::optional<double> progress() const { return std::nullopt; }
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+  [[nodiscard]] virtual Counters counters() const = 0;
+  /// The capabilities and extensions that a module declares and the device lacks, by name.
+  [[nodiscard]] virtual std::vector<std::string> lacks(const spirv::Module& module) const = 0;
+
+  /// Zeroed. The size may be zero.
+  virtual std::shared_ptr<Buffer> create_buffer(std::uint64_t size) = 0;
+  virtual std::shared_ptr<ComputePipeline> create_compute_pipeline(const ComputeDescription& description) = 0;
+
+  /// Queues commands and returns. All commands of all submissions take effect in order, as if one at a time.
+  virtual std::shared_ptr<Submission> submit(std::vector<Command> commands) = 0;
+  /// Waits for what was submitted earlier, then copies bytes out.
+  virtual void read(const Buffer& buffer, std::uint64_t offset, std::span<std::byte> bytes) = 0;
+  /// Makes what is queued or running end soon with a `stopped` failure, as far as the device can.
+  virtual void cancel() = 0;
+};
+
+/// Refuses a pipeline whose group or subgroup size is beyond a device's limits.
+void require_within_limits(const ComputeDescription& description, const DeviceInfo& device);
+
+}  // namespace spry::device

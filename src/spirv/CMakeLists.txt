@@ -1,0 +1,1 @@
+spry_layer(spirv USES spry_support)

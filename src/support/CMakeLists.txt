@@ -1,0 +1,3 @@
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+spry_layer(support USES fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(spry_support SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -1,0 +1,1 @@
+spry_tests(support spry_support)
