@@ -1,1 +1,18 @@
+find_path(SPIRV_HEADERS_DIR spirv/unified1/spirv.json HINTS $ENV{VULKAN_SDK}/include REQUIRED)
+find_package(SPIRV-Tools REQUIRED)
+find_package(SPIRV-Tools-opt REQUIRED)
+find_package(SPIRV-Tools-link REQUIRED)
+
 spry_layer(spirv USES spry_support)
+target_include_directories(spry_spirv SYSTEM PUBLIC ${SPIRV_HEADERS_DIR})
+target_link_libraries(spry_spirv PRIVATE SPIRV-Tools-link SPIRV-Tools-opt)
+
+set(tables ${CMAKE_CURRENT_BINARY_DIR}/name_tables.inc)
+add_custom_command(
+  OUTPUT ${tables}
+  COMMAND ${CMAKE_COMMAND} -DHEADERS=${SPIRV_HEADERS_DIR} -DOUTPUT=${tables} -P
+          ${CMAKE_CURRENT_SOURCE_DIR}/name_tables.cmake
+  DEPENDS name_tables.cmake ${SPIRV_HEADERS_DIR}/spirv/unified1/spirv.json
+  VERBATIM)
+target_sources(spry_spirv PRIVATE ${tables})
+target_include_directories(spry_spirv PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,50 @@
+// What lies behind a `Module` handle: the rest of the runtime gets modules that are fit for a device from here.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+
+#include "spirv/module.hpp"
+#include "spry/module.hpp"
+
+namespace spry {
+
+/// A validated module without specialisation constants, and its manifest. Entries, bindings and push constants have
+/// the same indices as in the manifest of the module that it was made from.
+struct FrozenModule {
+  std::shared_ptr<const spirv::Module> module;
+  std::shared_ptr<const Manifest> manifest;
+};
+
+/// Usable from several threads.
+class ModuleState {
+ public:
+  ModuleState(spirv::Module module, std::string environment, bool fast_math);
+
+  static const ModuleState& of(const Module& module) { return *module.state_; }
+
+  /// As it was read, valid or not.
+  [[nodiscard]] const spirv::Module& module() const { return *module_; }
+  /// Validates on the first call, and throws if the module is at fault.
+  [[nodiscard]] std::shared_ptr<const spirv::Module> validated() const;
+  /// Reflects on the first call.
+  [[nodiscard]] std::shared_ptr<const Manifest> manifest() const;
+  /// Validates. An unknown constant, or a value that does not fit one, is a `request` error.
+  [[nodiscard]] FrozenModule specialise(std::span<const ConstantValue> values) const;
+
+  [[nodiscard]] const std::string& environment() const { return environment_; }
+  [[nodiscard]] bool fast_math() const { return fast_math_; }
+
+ private:
+  std::shared_ptr<const spirv::Module> module_;
+  std::string environment_;
+  bool fast_math_;
+
+  mutable std::recursive_mutex mutex_;
+  mutable std::shared_ptr<const spirv::Module> validated_;
+  mutable std::shared_ptr<const Manifest> manifest_;
+};
+
+}  // namespace spry

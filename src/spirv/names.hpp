@@ -1,0 +1,26 @@
+// The specification's names for its numbers. A number that the installed headers do not know is given with its kind,
+// as in `capability 6400`.
+#pragma once
+
+#include <cstdint>
+#include <spirv/unified1/spirv.hpp>
+#include <string>
+
+namespace spry::spirv {
+
+std::string name_of(spv::Op opcode);  // With its prefix: `OpIAdd`.
+std::string name_of(spv::Capability capability);
+std::string name_of(spv::BuiltIn built_in);
+std::string name_of(spv::StorageClass storage_class);
+std::string name_of(spv::ExecutionMode mode);
+std::string name_of(spv::ExecutionModel model);
+std::string name_of(spv::Decoration decoration);
+std::string name_of(spv::ImageFormat format);
+
+bool is_known(spv::Op opcode);
+bool is_known(spv::Capability capability);
+
+/// The tool and version in a module's generator word.
+std::string generator_name(std::uint32_t word);
+
+}  // namespace spry::spirv
