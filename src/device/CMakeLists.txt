@@ -1,1 +1,1 @@
-spry_layer(device USES spry_spirv)
+spry_layer(device USES spry_spirv spry_format)

@@ -8,6 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "device/texture.hpp"
+
 namespace spry::device {
 
 class Buffer;
@@ -26,7 +28,19 @@ struct TransientBuffer {
   Bytes bytes;
 };
 
-using Resource = std::variant<BufferRange, TransientBuffer>;
+struct TexelBuffer {
+  BufferRange range;
+  const format::Format* format = nullptr;
+};
+
+/// For a combined image sampler. A sampled or storage image takes a `TextureView`, and a sampler a `Sampler`.
+struct SampledTexture {
+  TextureView view;
+  std::shared_ptr<Sampler> sampler;
+};
+
+using Resource =
+    std::variant<BufferRange, TransientBuffer, TexelBuffer, TextureView, SampledTexture, std::shared_ptr<Sampler>>;
 
 struct Slot {
   std::uint32_t set = 0;
@@ -58,6 +72,17 @@ struct CopyBuffer {
   std::uint64_t to_offset = 0;
 };
 
-using Command = std::variant<Dispatch, WriteBuffer, CopyBuffer>;
+struct WriteTexture {
+  TextureRegion region;
+  Bytes bytes;  // As many as the region takes.
+};
+
+/// Between regions of one size, format and dimension, which do not overlap.
+struct CopyTexture {
+  TextureRegion from;
+  TextureRegion to;
+};
+
+using Command = std::variant<Dispatch, WriteBuffer, CopyBuffer, WriteTexture, CopyTexture>;
 
 }  // namespace spry::device

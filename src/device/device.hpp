@@ -25,6 +25,7 @@ namespace spry::device {
 struct DeviceOptions {
   std::function<void(std::string_view)> log;  // May be empty.
   std::uint32_t threads = 0;                  // For the CPU device; zero follows the process's limits.
+  bool force_staging = false;  // For a GPU: stages every transfer, even where the host can reach its memory.
 };
 
 /// One entry of a validated module whose specialisation constants are frozen.
@@ -82,11 +83,16 @@ class Device {
   /// Zeroed. The size may be zero.
   virtual std::shared_ptr<Buffer> create_buffer(std::uint64_t size) = 0;
   virtual std::shared_ptr<ComputePipeline> create_compute_pipeline(const ComputeDescription& description) = 0;
+  /// Zeroed. The device passes the options through `checked`, and refuses a format or usage that it lacks.
+  virtual std::shared_ptr<Texture> create_texture(const TextureOptions& options);
+  virtual std::shared_ptr<Sampler> create_sampler(const SamplerOptions& options);
 
   /// Queues commands and returns. All commands of all submissions take effect in order, as if one at a time.
   virtual std::shared_ptr<Submission> submit(std::vector<Command> commands) = 0;
   /// Waits for what was submitted earlier, then copies bytes out.
   virtual void read(const Buffer& buffer, std::uint64_t offset, std::span<std::byte> bytes) = 0;
+  /// Likewise for texels. `bytes` has the region's size.
+  virtual void read_texture(const TextureRegion& region, std::span<std::byte> bytes);
   /// Makes what is queued or running end soon with a `stopped` failure, as far as the device can.
   virtual void cancel() = 0;
 };

@@ -1,0 +1,1 @@
+spry_layer(format USES spry_spirv)
