@@ -23,7 +23,11 @@ struct ScalarType {
 };
 
 /// One number, held exactly.
-using Scalar = std::variant<bool, std::int64_t, std::uint64_t, double>;
+struct Scalar : std::variant<bool, std::int64_t, std::uint64_t, double> {
+  using variant::variant;
+  /// It fits both kinds of integer, so the variant alone would not choose.
+  Scalar(std::uint32_t value) : variant(std::uint64_t{value}) {}
+};
 
 struct Layout;
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "spry/bindings.hpp"
+#include "spry/compute.hpp"
+#include "spry/export.hpp"
+
+namespace spry {
+
+class FrameState;
+
+/// Calls that run in recorded order when they are submitted, with every barrier inferred. A plain value is copied when
+/// its call is recorded; a resident is seen as it is when the call runs. A frame belongs to one thread at a time, and
+/// one that is dropped unsubmitted does nothing.
+class SPRY_API Frame {
+ public:
+  Frame& run(const ComputePipeline& pipeline, const Bindings& bindings, const Grid& grid);
+
+  /// Queues the calls and returns. A second submit is refused.
+  Completion submit();
+
+ private:
+  friend class FrameState;
+  explicit Frame(std::shared_ptr<FrameState> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<FrameState> state_;
+};
+
+}  // namespace spry

@@ -1,0 +1,111 @@
+// Choosing a device, and loading programs for it.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "spry/compute.hpp"
+#include "spry/device_info.hpp"
+#include "spry/export.hpp"
+#include "spry/frame.hpp"
+#include "spry/module.hpp"
+#include "spry/texture.hpp"
+
+namespace spry {
+
+class ProgramState;
+class RuntimeState;
+
+/// A validated module on one runtime. Copies share it, and it may be used from several threads.
+class SPRY_API Program {
+ public:
+  [[nodiscard]] const Module& module() const;
+  [[nodiscard]] const Manifest& manifest() const;
+
+  /// Compiles on the first call with these options, and gives the same pipeline after that.
+  [[nodiscard]] ComputePipeline compute(const ComputeOptions& options = {}) const;
+  [[nodiscard]] ComputePipeline compute(std::string_view entry) const;
+
+ private:
+  friend class ProgramState;
+  explicit Program(std::shared_ptr<ProgramState> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<ProgramState> state_;
+};
+
+/// One device and its queue. Copies share it, it may be used from several threads, and all that it makes keeps it
+/// alive.
+class SPRY_API Runtime {
+ public:
+  [[nodiscard]] const DeviceInfo& device() const;
+  [[nodiscard]] Counters counters() const;
+  /// The capabilities and extensions that a module declares and the device lacks, by name.
+  [[nodiscard]] std::vector<std::string> lacks(const Module& module) const;
+
+  /// Validates a module, and refuses one that needs what the device lacks.
+  [[nodiscard]] Program load(const Module& module) const;
+  /// These three take what `Module::load`, `Module::from_source` and `Module::from_words` do.
+  [[nodiscard]] Program load(const std::filesystem::path& path, const LoadOptions& options = {}) const;
+  [[nodiscard]] Program load_source(std::string_view source, const std::string& name = "shader",
+                                    const LoadOptions& options = {}) const;
+  [[nodiscard]] Program load_words(std::span<const std::uint32_t> words, const std::string& name = "module",
+                                   const LoadOptions& options = {}) const;
+
+  [[nodiscard]] Texture texture(const TextureOptions& options) const;
+  [[nodiscard]] Sampler sampler(const SamplerOptions& options = {}) const;
+  [[nodiscard]] Frame frame() const;
+
+  /// Waits for all that was queued, and throws the first failure since the last such wait.
+  void wait() const;
+  /// Makes what is queued or running end soon with a `stopped` error. A Vulkan driver cannot stop a running shader.
+  void cancel() const;
+
+ private:
+  friend class RuntimeState;
+  explicit Runtime(std::shared_ptr<RuntimeState> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<RuntimeState> state_;
+};
+
+struct RuntimeOptions {
+  /// In order of preference: `cpu`, `gpu` (any hardware GPU), `vulkan` (hardware first) or `vulkan:N`. By default the
+  /// list in `SPRY_DEVICE`, separated by commas, else `gpu` and then `cpu`.
+  std::vector<std::string> devices;
+  /// A device that lacks what one of these needs is passed over.
+  std::vector<Module> programs;
+  /// Takes the device's warnings and the lines that shaders print, on any thread.
+  std::function<void(std::string_view)> log;
+  /// By default `SPRY_THREADS`, else as many as the process may run.
+  std::uint32_t cpu_threads = 0;
+  /// Stages every transfer as for a discrete GPU, even where the host can reach the device's memory.
+  bool force_staging = false;
+};
+
+/// Takes the first preferred device that will do. Where none will, the error gives each one's reason.
+SPRY_API Runtime create_runtime(const RuntimeOptions& options = {});
+
+/// The process's default runtime, made on first use.
+SPRY_API Runtime runtime();
+/// These two decide what later calls of `runtime` give. What the earlier runtime made stays usable.
+SPRY_API void configure(RuntimeOptions options);
+SPRY_API void configure(Runtime replacement);
+
+struct UnavailableDevice {
+  std::string id;
+  std::string reason;
+};
+
+struct DeviceList {
+  std::vector<DeviceInfo> available;
+  std::vector<UnavailableDevice> unavailable;
+};
+
+SPRY_API DeviceList list_devices();
+
+}  // namespace spry

@@ -1,0 +1,14 @@
+// All of spry, except for adopting the host's own Vulkan objects, which is in <spry/vulkan.hpp>.
+#pragma once
+
+#include "spry/bindings.hpp"
+#include "spry/compute.hpp"
+#include "spry/device_info.hpp"
+#include "spry/error.hpp"
+#include "spry/frame.hpp"
+#include "spry/manifest.hpp"
+#include "spry/module.hpp"
+#include "spry/resident.hpp"
+#include "spry/runtime.hpp"
+#include "spry/texture.hpp"
+#include "spry/value.hpp"

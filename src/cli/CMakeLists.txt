@@ -1,0 +1,11 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(spry_command ${sources})
+set_target_properties(spry_command PROPERTIES OUTPUT_NAME spry)
+target_compile_definitions(spry_command PRIVATE SPRY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(spry_command PRIVATE spry::spry spry_support CLI11::CLI11 nlohmann_json::nlohmann_json)
+if(TARGET spry_amber)
+  target_link_libraries(spry_command PRIVATE spry_amber)
+endif()

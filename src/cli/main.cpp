@@ -1,0 +1,81 @@
+// The spry command: its subcommands, and the exit status for each way in which it can end.
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <exception>
+#include <new>
+#include <stdexcept>
+#include <string_view>
+#include <system_error>
+
+#include "cli/command_line.hpp"
+#include "cli/console.hpp"
+#include "support/error.hpp"
+
+namespace spry::cli {
+namespace {
+
+/// In the order of the help.
+void add_commands([[maybe_unused]] CommandLine& command_line) {}
+
+void report_crash(int /*signal*/) {
+  constexpr std::string_view message = "error: this is a bug in spry, or in a driver that it used: it crashed\n";
+  [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, message.data(), message.size());
+  ::_exit(static_cast<int>(ExitStatus::internal_error));
+}
+
+void handle_signals() {
+  // These two become failed writes.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  // On a stack of its own, the handler also outlives an overflow of the main one.
+  static std::array<char, 1 << 16> spare_stack;
+  const stack_t stack{.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
+  ::sigaltstack(&stack, nullptr);
+  struct sigaction action{};
+  action.sa_handler = report_crash;
+  action.sa_flags = SA_ONSTACK;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) ::sigaction(signal, &action, nullptr);
+}
+
+ExitStatus status_of(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::program:
+    case ErrorKind::stopped: return ExitStatus::program_fault;
+    case ErrorKind::request:
+    case ErrorKind::unsupported: return ExitStatus::bad_request;
+    case ErrorKind::internal: break;
+  }
+  return ExitStatus::internal_error;
+}
+
+ExitStatus fail(ExitStatus status, std::string_view message) {
+  print_message(fmt::format("error: {}\n", message));
+  return status;
+}
+
+ExitStatus run(int count, const char* const* arguments) {
+  try {
+    CommandLine command_line;
+    add_commands(command_line);
+    return command_line.run(count, arguments);
+  } catch (const Error& error) {
+    return fail(status_of(error.kind()), error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(ExitStatus::bad_request, "there is not enough memory");
+  } catch (const std::system_error& error) {
+    return fail(ExitStatus::bad_request, error.what());
+  } catch (const std::exception& error) {
+    return fail(ExitStatus::internal_error, fmt::format("this is a bug in spry: {}", error.what()));
+  }
+}
+
+}  // namespace
+}  // namespace spry::cli
+
+int main(int count, char** arguments) {
+  spry::cli::handle_signals();
+  return static_cast<int>(spry::cli::run(count, arguments));
+}
