@@ -23,6 +23,7 @@ struct DeviceLimits {
   std::uint32_t max_subgroup_size = 0;
   std::uint32_t texture_size = 0;
   std::uint32_t texture_layers = 0;
+  std::uint32_t color_targets = 0;
 };
 
 struct DeviceInfo {
@@ -37,9 +38,11 @@ struct DeviceInfo {
 
 /// What a runtime has done so far.
 struct Counters {
-  std::uint64_t uploads = 0;
+  std::uint64_t uploads = 0;  ///< To residents and textures. Plain values travel with their call, and do not count.
   std::uint64_t downloads = 0;
   std::uint64_t dispatches = 0;
+  std::uint64_t draws = 0;
+  std::uint64_t barriers = 0;     ///< That a GPU was given between the commands of one frame.
   std::uint64_t allocations = 0;  ///< Of memory and other objects, from the device's driver or the system.
 };
 

@@ -14,6 +14,10 @@ std::shared_ptr<Sampler> Device::create_sampler(const SamplerOptions& /*options*
   unsupported("{} has no samplers", info().id);
 }
 
+std::shared_ptr<RenderPipeline> Device::create_render_pipeline(const RenderDescription& /*description*/) {
+  unsupported("{} cannot draw", info().id);
+}
+
 void Device::read_texture(const TextureRegion& /*region*/, std::span<std::byte> /*bytes*/) {
   unsupported("{} has no textures", info().id);
 }

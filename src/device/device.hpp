@@ -44,6 +44,16 @@ struct ComputeDescription {
   bool fast_math = false;
 };
 
+/// The runtime has checked the stages against each other, the targets against the fragment outputs, and the layouts
+/// against the vertex inputs. Stages that use one set and binding agree on its kind.
+struct RenderDescription {
+  Shader vertex;
+  std::optional<Shader> fragment;
+  RenderState state;  // Its entries and constants are already applied.
+  std::vector<VertexLayout> vertex_layouts;
+  bool fast_math = false;
+};
+
 class Buffer {
  public:
   virtual ~Buffer() = default;
@@ -55,6 +65,11 @@ class Buffer {
 class ComputePipeline {
  public:
   virtual ~ComputePipeline() = default;
+};
+
+class RenderPipeline {
+ public:
+  virtual ~RenderPipeline() = default;
 };
 
 /// Commands that were submitted together.
@@ -86,8 +101,10 @@ class Device {
   /// Zeroed. The device passes the options through `checked`, and refuses a format or usage that it lacks.
   virtual std::shared_ptr<Texture> create_texture(const TextureOptions& options);
   virtual std::shared_ptr<Sampler> create_sampler(const SamplerOptions& options);
+  virtual std::shared_ptr<RenderPipeline> create_render_pipeline(const RenderDescription& description);
 
   /// Queues commands and returns. All commands of all submissions take effect in order, as if one at a time.
+  /// What only the device can know to be wrong is refused here, and then nothing is queued.
   virtual std::shared_ptr<Submission> submit(std::vector<Command> commands) = 0;
   /// Waits for what was submitted earlier, then copies bytes out.
   virtual void read(const Buffer& buffer, std::uint64_t offset, std::span<std::byte> bytes) = 0;
