@@ -17,7 +17,7 @@ target_link_options(spry PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections 
 set_target_properties(spry PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE CXX)
 
 # From the lowest layer up; each uses only those before it.
-spry_add_folders(src/support src/spirv src/frontend src/manifest src/format)
+spry_add_folders(src/support src/spirv src/frontend src/format src/manifest)
 if(SPRY_CPU)
   spry_add_folders(src/compiler)
 endif()

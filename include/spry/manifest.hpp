@@ -32,7 +32,7 @@ struct Scalar : std::variant<bool, std::int64_t, std::uint64_t, double> {
 struct Layout;
 
 struct Member {
-  std::string name;  ///< Empty in a stripped module.
+  std::string name;  ///< Empty in a stripped module, and for the one member of a block that a compiler made up.
   std::uint64_t offset = 0;
   std::shared_ptr<const Layout> layout;
 };
@@ -158,6 +158,12 @@ struct ConstantValue {
   bool operator==(const ConstantValue&) const = default;
 };
 
+/// Named memory that outlives a call: a kernel's module-scope variable, or a shader's block.
+struct Symbol {
+  std::string name;
+  std::shared_ptr<const Layout> layout;
+};
+
 struct Manifest {
   std::string version;  ///< Of SPIR-V: `1.5`.
   std::string generator;
@@ -170,6 +176,7 @@ struct Manifest {
   std::vector<Constant> constants;
   /// What buffer references point to. They are listed apart because they may be recursive.
   std::vector<std::shared_ptr<const Layout>> pointees;
+  std::vector<Symbol> symbols;
 };
 
 }  // namespace spry

@@ -105,8 +105,9 @@ struct LoadOptions {
 
 /// The manifest as one JSON object, whose `schema` key gives the version of its form.
 SPRY_API std::string to_json(const Manifest& manifest);
-/// The manifest as tables for people to read, ending with a `spry run` line for `file`.
-SPRY_API std::string to_table(const Manifest& manifest, std::string_view file);
+/// The manifest as tables for people to read, ending with a `spry run` line for `file` that has `run_options` in it.
+SPRY_API std::string to_table(const Manifest& manifest, std::string_view file,
+                              std::span<const std::string> run_options = {});
 
 /// As the manifest's JSON spells them: `compute`, `storage_buffer`, `read_write`.
 SPRY_API std::string_view to_string(Stage stage);

@@ -11,13 +11,14 @@
 
 #include "cli/command_line.hpp"
 #include "cli/console.hpp"
+#include "cli/tools/tools.hpp"
 #include "support/error.hpp"
 
 namespace spry::cli {
 namespace {
 
 /// In the order of the help.
-void add_commands([[maybe_unused]] CommandLine& command_line) {}
+void add_commands(CommandLine& command_line) { add_module_tools(command_line); }
 
 void report_crash(int /*signal*/) {
   constexpr std::string_view message = "error: this is a bug in spry, or in a driver that it used: it crashed\n";

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "spirv/assembly.hpp"
 #include "spirv/module.hpp"
 #include "spry/module.hpp"
 
@@ -21,26 +22,31 @@ struct FrozenModule {
 /// Usable from several threads.
 class ModuleState {
  public:
-  ModuleState(spirv::Module module, std::string environment, bool fast_math);
+  ModuleState(spirv::Module module, std::string environment, bool fast_math, spirv::Listing listing = {});
 
   static const ModuleState& of(const Module& module) { return *module.state_; }
+  /// A handle to another module that was made from this one, with the same options.
+  [[nodiscard]] Module derive(spirv::Module module, bool same_instructions = false) const;
 
   /// As it was read, valid or not.
   [[nodiscard]] const spirv::Module& module() const { return *module_; }
-  /// Validates on the first call, and throws if the module is at fault.
+  /// Normalised. Validates on the first call, and throws if the module is at fault.
   [[nodiscard]] std::shared_ptr<const spirv::Module> validated() const;
   /// Reflects on the first call.
   [[nodiscard]] std::shared_ptr<const Manifest> manifest() const;
   /// Validates. An unknown constant, or a value that does not fit one, is a `request` error.
+  [[nodiscard]] spirv::Module frozen(std::span<const ConstantValue> values) const;
+  /// Likewise, for running: a shader must have no imports left.
   [[nodiscard]] FrozenModule specialise(std::span<const ConstantValue> values) const;
 
-  [[nodiscard]] const std::string& environment() const { return environment_; }
+  [[nodiscard]] const spirv::Listing& listing() const { return listing_; }
   [[nodiscard]] bool fast_math() const { return fast_math_; }
 
  private:
   std::shared_ptr<const spirv::Module> module_;
   std::string environment_;
   bool fast_math_;
+  spirv::Listing listing_;
 
   mutable std::recursive_mutex mutex_;
   mutable std::shared_ptr<const spirv::Module> validated_;

@@ -3,12 +3,11 @@
 
 #include <algorithm>
 
+#include "spirv/names.hpp"
 #include "support/error.hpp"
 
 namespace spry::spirv {
 namespace {
-
-constexpr std::size_t header_words = 5;
 
 std::uint64_t member_place(Id structure, std::uint32_t member) { return structure | (std::uint64_t{member} + 1) << 32; }
 
@@ -20,7 +19,7 @@ std::optional<std::uint32_t> first_of(const Module::Literals& literals) {
 }  // namespace
 
 std::uint32_t Instruction::operand(std::size_t index) const {
-  if (index >= operands.size()) bad_program("an instruction with opcode {} has too few operands", unsigned{opcode});
+  if (index >= operands.size()) bad_program("an {} has too few operands", spirv::name_of(opcode));
   return operands[index];
 }
 
@@ -32,8 +31,7 @@ std::string_view Instruction::string(std::size_t index) const {
   const auto words = operands_from(index);
   const std::string_view bytes(reinterpret_cast<const char*>(words.data()), words.size_bytes());
   const std::size_t end = bytes.find('\0');
-  if (end == std::string_view::npos)
-    bad_program("an instruction with opcode {} has an unended string", unsigned{opcode});
+  if (end == std::string_view::npos) bad_program("an {} has an unended string", spirv::name_of(opcode));
   return bytes.substr(0, end);
 }
 
@@ -60,6 +58,7 @@ void Module::split() {
     if (has_type) instruction.type = words_[at + 1];
     if (has_result) instruction.result = words_[at + leading - 1];
     instruction.operands = std::span(words_).subspan(at + leading, count - leading);
+    instruction.words = std::span(words_).subspan(at, count);
     if (has_result) definitions_.emplace(instruction.result, instructions_.size());
     instructions_.push_back(instruction);
     at += count;
@@ -142,6 +141,10 @@ std::optional<std::uint32_t> Module::literal(Id id, spv::Decoration kind) const 
 
 std::optional<std::uint32_t> Module::member_literal(Id structure, std::uint32_t member, spv::Decoration kind) const {
   return first_of(member_decoration(structure, member, kind));
+}
+
+bool Module::declares(spv::Capability capability) const {
+  return std::ranges::find(capabilities_, capability) != capabilities_.end();
 }
 
 std::string_view Module::name_of(Id id) const {

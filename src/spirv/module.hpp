@@ -15,11 +15,17 @@ namespace spry::spirv {
 
 using Id = std::uint32_t;
 
+constexpr std::size_t header_words = 5;
+
+/// A version as a module's header holds it.
+constexpr std::uint32_t version_word(std::uint32_t major, std::uint32_t minor) { return major << 16 | minor << 8; }
+
 struct Instruction {
   spv::Op opcode = spv::OpNop;
   Id type = 0;                              // Zero where the opcode has none.
   Id result = 0;                            // Likewise.
   std::span<const std::uint32_t> operands;  // The words after the type and the result.
+  std::span<const std::uint32_t> words;     // All of it.
 
   [[nodiscard]] std::uint32_t operand(std::size_t index) const;
   /// The operands from `index` on, which may be none.
@@ -60,6 +66,7 @@ class Module {
   [[nodiscard]] std::string_view member_name(Id structure, std::uint32_t member) const;
 
   [[nodiscard]] const std::vector<spv::Capability>& capabilities() const { return capabilities_; }
+  [[nodiscard]] bool declares(spv::Capability capability) const;
 
  private:
   struct Decoration {

@@ -21,6 +21,11 @@ const char* find_name(std::span<const Name> names, std::uint32_t value) {
   return found == names.end() ? nullptr : found->text;
 }
 
+std::optional<std::uint32_t> find_value(std::span<const Name> names, std::string_view text) {
+  const auto found = std::ranges::find(names, text, &Name::text);
+  return found == names.end() ? std::nullopt : std::optional(found->value);
+}
+
 std::string spell(std::span<const Name> names, std::uint32_t value, std::string_view kind) {
   const char* text = find_name(names, value);
   return text != nullptr ? text : fmt::format("{} {}", kind, value);
@@ -41,8 +46,20 @@ std::string name_of(spv::ImageFormat format) { return spell(imageformat_names, f
 
 bool is_known(spv::Op opcode) { return find_name(op_names, opcode) != nullptr; }
 bool is_known(spv::Capability capability) { return find_name(capability_names, capability) != nullptr; }
+bool is_known(spv::SourceLanguage language) { return find_name(sourcelanguage_names, language) != nullptr; }
+bool is_known_extension(std::string_view name) { return find_value(extension_names, name).has_value(); }
+bool is_known_source_language(std::string_view name) { return find_value(sourcelanguage_names, name).has_value(); }
+
+std::optional<spv::Capability> capability_named(std::string_view name) {
+  const auto value = find_value(capability_names, name);
+  return value ? std::optional(static_cast<spv::Capability>(*value)) : std::nullopt;
+}
+
+std::string version_name(std::uint32_t word) { return fmt::format("{}.{}", word >> 16 & 0xFF, word >> 8 & 0xFF); }
 
 std::string generator_name(std::uint32_t word) {
+  constexpr std::uint32_t slang = 40;  // Common, and newer than the oldest headers that spry is built with.
+  if (word >> 16 == slang) return fmt::format("Khronos Slang Compiler; {}", word & 0xFFFF);
   return fmt::format("{}; {}", spell(generator_names, word >> 16, "tool"), word & 0xFFFF);
 }
 

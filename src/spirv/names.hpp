@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <spirv/unified1/spirv.hpp>
 #include <string>
+#include <string_view>
 
 namespace spry::spirv {
 
@@ -19,6 +21,13 @@ std::string name_of(spv::ImageFormat format);
 
 bool is_known(spv::Op opcode);
 bool is_known(spv::Capability capability);
+bool is_known(spv::SourceLanguage language);
+bool is_known_extension(std::string_view name);
+bool is_known_source_language(std::string_view name);
+std::optional<spv::Capability> capability_named(std::string_view name);
+
+/// A version word as `1.5`.
+std::string version_name(std::uint32_t word);
 
 /// The tool and version in a module's generator word.
 std::string generator_name(std::uint32_t word);

@@ -1,0 +1,36 @@
+// The options of every subcommand that reads a module.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command_line.hpp"
+#include "spry/module.hpp"
+
+namespace spry::cli {
+
+struct SourceOptions {
+  std::vector<std::string> defines;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> links;
+  std::string environment;
+  std::string target;
+  std::string language;
+  std::string stage;
+  std::string entry;
+  bool fast_math = false;
+
+  /// Declares all of these but `fast_math`, which only a subcommand that runs something has.
+  void add_to(Command& command);
+
+  /// `-` is stdin.
+  [[nodiscard]] Module load(const std::string& file) const;
+};
+
+/// From `NAME=VALUE`, where the value is a number, `true` or `false`.
+std::vector<ConstantValue> parse_constants(const std::vector<std::string>& assignments);
+
+/// `flag` is for the message.
+Language parse_language(const std::string& name, std::string_view flag);
+
+}  // namespace spry::cli

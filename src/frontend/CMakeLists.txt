@@ -1,0 +1,11 @@
+find_package(SPIRV-Tools REQUIRED)
+find_package(SPIRV-Tools-opt REQUIRED)
+find_package(SPIRV-Tools-link REQUIRED)
+find_package(glslang CONFIG REQUIRED)
+foreach(part core glsl hlsl msl cpp reflect c)
+  find_package(spirv_cross_${part} CONFIG REQUIRED)
+endforeach()
+
+spry_layer(frontend USES spry_spirv)
+target_link_libraries(spry_frontend PRIVATE glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits
+                                            spirv-cross-c)

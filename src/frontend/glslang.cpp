@@ -1,0 +1,253 @@
+#include "frontend/glslang.hpp"
+
+#include <glslang/Public/ResourceLimits.h>
+#include <glslang/Public/ShaderLang.h>
+#include <glslang/SPIRV/GlslangToSpv.h>
+
+#include <algorithm>
+#include <charconv>
+#include <list>
+
+#include "frontend/binding_numbers.hpp"
+#include "frontend/deep_stack.hpp"
+#include "frontend/detect.hpp"
+#include "frontend/includes.hpp"
+#include "spirv/binary.hpp"
+#include "spirv/optimise.hpp"
+#include "support/disk_cache.hpp"
+#include "support/error.hpp"
+
+namespace spry::frontend {
+namespace {
+
+using spirv::Environment;
+
+constexpr std::size_t npos = std::string::npos;
+
+constexpr std::pair<Stage, EShLanguage> glslang_stages[] = {
+    {Stage::vertex, EShLangVertex},
+    {Stage::tessellation_control, EShLangTessControl},
+    {Stage::tessellation_evaluation, EShLangTessEvaluation},
+    {Stage::geometry, EShLangGeometry},
+    {Stage::fragment, EShLangFragment},
+    {Stage::compute, EShLangCompute},
+    {Stage::task, EShLangTask},
+    {Stage::mesh, EShLangMesh},
+    {Stage::ray_generation, EShLangRayGen},
+    {Stage::intersection, EShLangIntersect},
+    {Stage::any_hit, EShLangAnyHit},
+    {Stage::closest_hit, EShLangClosestHit},
+    {Stage::miss, EShLangMiss},
+    {Stage::callable, EShLangCallable},
+};
+
+/// Everything but the included files that a compilation depends on.
+struct Job {
+  const std::string& text;
+  const std::string& name;
+  bool is_hlsl = false;
+  const Environment& target;
+  EShLanguage stage = EShLangCompute;
+  std::string entry = "main";
+  std::string preamble;
+};
+
+/// glslang is built without exceptions, so none may pass through it.
+class Includer : public glslang::TShader::Includer {
+ public:
+  explicit Includer(Includes& includes) : includes_(includes) { includes.restart(); }
+
+  IncludeResult* includeSystem(const char* name, const char* includer, std::size_t depth) override {
+    constexpr std::size_t deepest = 64;
+    constexpr std::size_t most_included = 10'000;
+    if (failure_) return nullptr;
+    try {
+      if (depth > deepest)
+        bad_program("{}: includes are nested deeper than {}; does it include itself?", includer, deepest);
+      if (files_.size() == most_included) bad_program("{}: more than {} files are included", includer, most_included);
+      std::optional<Includes::File> file = includes_.find(name, includer);
+      if (!file) return nullptr;
+      const Includes::File& kept = files_.emplace_back(std::move(*file));
+      return &results_.emplace_back(kept.path, kept.text.data(), kept.text.size(), nullptr);
+    } catch (...) {
+      failure_ = std::current_exception();
+      return nullptr;
+    }
+  }
+
+  void releaseInclude(IncludeResult* /*result*/) override {}
+
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  [[nodiscard]] const std::list<Includes::File>& files() const { return files_; }
+
+ private:
+  Includes& includes_;
+  std::list<Includes::File> files_;
+  std::list<IncludeResult> results_;
+  std::exception_ptr failure_;
+};
+
+/// The line that a message which starts with `FILE:LINE:` speaks of, ready to show under it.
+std::string quoted_line(std::string_view message, std::string_view file, std::string_view text) {
+  constexpr std::size_t longest_shown = 200;
+  if (!message.starts_with(file) || !message.substr(file.size()).starts_with(':')) return {};
+  std::size_t line = 0;
+  std::from_chars(message.data() + file.size() + 1, message.data() + message.size(), line);
+  if (line == 0 || text.find("#line") != npos) return {};
+  for (std::size_t i = 1; i < line; ++i) {
+    if (text.find('\n') == npos) return {};
+    text.remove_prefix(text.find('\n') + 1);
+  }
+  text = text.substr(0, std::min(text.find('\n'), longest_shown));
+  return text.empty() ? std::string() : fmt::format("\n{:5} | {}", line, text);
+}
+
+[[noreturn]] void refuse_source(std::string_view log, const Job& job, const Includer& includer) {
+  constexpr std::size_t most_shown = 10;
+  constexpr std::size_t longest_shown = 1000;
+  constexpr std::string_view mark = "ERROR: ";
+  std::string report;
+  std::size_t shown = 0;
+  for (std::string_view rest = log; !rest.empty() && shown < most_shown;) {
+    std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+    if (!line.starts_with(mark) || line.find("compilation terminated") != npos) continue;
+    if (line.find("compilation errors") != npos) continue;
+    line = line.substr(mark.size(), std::min(line.find_last_not_of(' ') + 1 - mark.size(), longest_shown));
+    std::string quote = quoted_line(line, job.name, job.text);
+    bool placed = line.starts_with(job.name + ":");
+    for (const Includes::File& file : includer.files()) {
+      if (quote.empty()) quote = quoted_line(line, file.path, file.text);
+      placed |= line.starts_with(file.path + ":");
+    }
+    report += fmt::format("{}{}{}{}", shown++ == 0 ? "" : "\n", placed ? "" : job.name + ": ", line, quote);
+  }
+  if (report.empty()) report = fmt::format("{}: {}", job.name, log.substr(0, longest_shown));
+  throw Error(ErrorKind::program, report);
+}
+
+void set_target(glslang::TShader& shader, const Job& job) {
+  constexpr int dialect_version = 100;
+  const bool opengl = job.target.api == Environment::Api::opengl;
+  const glslang::EShClient client = opengl ? glslang::EShClientOpenGL : glslang::EShClientVulkan;
+  // For SPIR-V alone, the oldest Vulkan that takes it.
+  constexpr std::uint32_t vulkan_minor_by_spirv_minor[] = {0, 1, 1, 1, 2, 2, 3};
+  const std::uint32_t minor = job.target.api == Environment::Api::vulkan
+                                  ? job.target.api_version % 10
+                                  : vulkan_minor_by_spirv_minor[job.target.spirv_version >> 8 & 0xFF];
+  const auto vulkan = static_cast<glslang::EShTargetClientVersion>(glslang::EShTargetVulkan_1_0 | minor << 12);
+  shader.setEnvInput(job.is_hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, job.stage, client, dialect_version);
+  shader.setEnvClient(client, opengl ? glslang::EShTargetOpenGL_450 : vulkan);
+  shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(job.target.spirv_version));
+}
+
+/// Nothing if the source leaves out binding numbers and `number_bindings` is false.
+std::optional<std::vector<std::uint32_t>> run_glslang(const Job& job, Includes& includes, bool number_bindings) {
+  constexpr int default_version = 450;
+  [[maybe_unused]] static const bool initialised = glslang::InitializeProcess();
+  unsigned flags = EShMsgSpvRules | EShMsgDebugInfo;
+  if (job.target.api != Environment::Api::opengl) flags |= EShMsgVulkanRules;
+  if (job.is_hlsl) flags |= EShMsgReadHlsl | EShMsgHlslOffsets | EShMsgHlslLegalization;
+  const auto messages = static_cast<EShMessages>(flags);
+
+  glslang::TShader shader(job.stage);
+  const char* text = job.text.c_str();
+  const char* name = job.name.c_str();
+  shader.setStringsWithLengthsAndNames(&text, nullptr, &name, 1);
+  shader.setPreamble(job.preamble.c_str());
+  if (job.is_hlsl) shader.setEntryPoint(job.entry.c_str());
+  shader.setAutoMapBindings(number_bindings);
+  shader.setAutoMapLocations(true);
+  set_target(shader, job);
+  Includer includer(includes);
+  const bool parsed = shader.parse(GetDefaultResources(), default_version, false, messages, includer);
+  includer.rethrow();
+  if (!parsed) {
+    if (!number_bindings && std::string_view(shader.getInfoLog()).find("layout(binding=X)") != npos)
+      return std::nullopt;
+    refuse_source(shader.getInfoLog(), job, includer);
+  }
+
+  glslang::TProgram program;
+  program.addShader(&shader);
+  if (!program.link(messages) || !program.mapIO()) refuse_source(program.getInfoLog(), job, includer);
+  // For HLSL glslang only warns, and emits an empty entry.
+  if (std::string_view(program.getInfoLog()).find("Entry point not found") != npos) {
+    bad_request("{} has no function \"{}\"; name its entry with --entry", job.name, job.entry);
+  }
+  glslang::SpvOptions options;
+  options.generateDebugInfo = true;
+  options.disableOptimizer = true;
+  spv::SpvBuildLogger logger;
+  std::vector<std::uint32_t> words;
+  glslang::GlslangToSpv(*program.getIntermediate(job.stage), words, &logger, &options);
+  if (const std::string log = logger.getAllMessages();
+      log.find("error: ") != npos || log.find("Missing func") != npos) {
+    unsupported("{}: glslang cannot translate this: {}", job.name, log.substr(0, log.find('\n')));
+  }
+  return words;
+}
+
+spirv::Module compile(const Job& job, Includes& includes) {
+  if (!job.is_hlsl) {
+    // Numbers are handed out only where some are missing, so that the author's own are never moved.
+    if (auto words = run_glslang(job, includes, false)) return spirv::read_words(std::move(*words), job.name);
+  }
+  spirv::Module module = spirv::read_words(*run_glslang(job, includes, true), job.name);
+  if (!job.is_hlsl) return separate_bindings(module, false);
+  return separate_bindings(spirv::optimise(module, spirv::Goal::legality), job.text.find("vk::binding") == npos);
+}
+
+Job plan(const std::string& text, const std::string& name, bool is_hlsl, const Environment& target,
+         const LoadOptions& options) {
+  if (target.api == Environment::Api::opencl) {
+    bad_request("{} is a shader, which cannot be compiled for {}", name, target.name);
+  }
+  Job job{text, name, is_hlsl, target};
+  if (is_hlsl) job.entry = options.entry.empty() ? detect_hlsl_entry(text, name) : options.entry;
+  const Stage stage = options.stage ? *options.stage
+                      : is_hlsl     ? detect_hlsl_stage(text, name, job.entry)
+                                    : detect_glsl_stage(text, name);
+  const auto* found = std::ranges::find(glslang_stages, stage, &std::pair<Stage, EShLanguage>::first);
+  if (found == std::end(glslang_stages)) bad_request("{}: GLSL and HLSL have no such stage", name);
+  job.stage = found->second;
+  if (!is_hlsl) job.preamble = "#extension GL_GOOGLE_include_directive : enable\n";
+  for (const auto& [macro, value] : options.defines) job.preamble += fmt::format("#define {} {}\n", macro, value);
+  return job;
+}
+
+std::string cache_key(const Job& job, const LoadOptions& options) {
+  std::string key = fmt::format("glslang {} {} {}", job.is_hlsl, job.target.name, static_cast<int>(job.stage));
+  for (const std::string* field : {&job.name, &job.entry, &job.preamble, &job.text}) key.append(1, '\0').append(*field);
+  for (const auto& folder : options.include_folders) key.append(1, '\0').append(folder.string());
+  return key;
+}
+
+}  // namespace
+
+spirv::Module compile_with_glslang(const std::string& text, const std::string& name, bool is_hlsl,
+                                   const Environment& target, const LoadOptions& options) {
+  const Job job = plan(text, name, is_hlsl, target, options);
+  const DiskCache cache;
+  const std::string key = cache_key(job, options);
+  // An entry is the length of the record of includes, a space, that record, and the module.
+  if (const std::optional<std::string> entry = cache.find(key)) {
+    std::size_t length = 0;
+    std::from_chars(entry->data(), entry->data() + entry->size(), length);
+    const std::string_view rest = std::string_view(*entry).substr(entry->find(' ') + 1);
+    if (Includes::unchanged(rest.substr(0, length))) return spirv::read_binary(rest.substr(length), name);
+  }
+  Includes includes(options.include_folders);
+  std::optional<spirv::Module> module;
+  on_deep_stack([&] { module = compile(job, includes); });
+  const std::string record = includes.record();
+  const std::string_view bytes(reinterpret_cast<const char*>(module->words().data()),
+                               module->words().size() * sizeof(std::uint32_t));
+  cache.store(key, fmt::format("{} {}{}", record.size(), record, bytes));
+  return std::move(*module);
+}
+
+}  // namespace spry::frontend

@@ -1,0 +1,310 @@
+#include "manifest/reflect.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "format/format.hpp"
+#include "manifest/authored.hpp"
+#include "manifest/constants.hpp"
+#include "manifest/layouts.hpp"
+#include "manifest/stage_variables.hpp"
+#include "manifest/usage.hpp"
+#include "spirv/binary.hpp"
+#include "spirv/constants.hpp"
+#include "spirv/freeze.hpp"
+#include "spirv/interfaces.hpp"
+#include "spirv/names.hpp"
+#include "spry/module.hpp"
+#include "support/error.hpp"
+
+namespace spry::manifest {
+namespace {
+
+using spirv::Id;
+using spirv::Instruction;
+using GroupSize = std::array<std::uint32_t, 3>;
+
+constexpr std::pair<spv::ExecutionModel, Stage> stages[] = {
+    {spv::ExecutionModelVertex, Stage::vertex},
+    {spv::ExecutionModelTessellationControl, Stage::tessellation_control},
+    {spv::ExecutionModelTessellationEvaluation, Stage::tessellation_evaluation},
+    {spv::ExecutionModelGeometry, Stage::geometry},
+    {spv::ExecutionModelFragment, Stage::fragment},
+    {spv::ExecutionModelGLCompute, Stage::compute},
+    {spv::ExecutionModelKernel, Stage::kernel},
+    {spv::ExecutionModelTaskNV, Stage::task},
+    {spv::ExecutionModelTaskEXT, Stage::task},
+    {spv::ExecutionModelMeshNV, Stage::mesh},
+    {spv::ExecutionModelMeshEXT, Stage::mesh},
+    {spv::ExecutionModelRayGenerationKHR, Stage::ray_generation},
+    {spv::ExecutionModelIntersectionKHR, Stage::intersection},
+    {spv::ExecutionModelAnyHitKHR, Stage::any_hit},
+    {spv::ExecutionModelClosestHitKHR, Stage::closest_hit},
+    {spv::ExecutionModelMissKHR, Stage::miss},
+    {spv::ExecutionModelCallableKHR, Stage::callable},
+};
+
+Stage stage_of(std::uint32_t model) {
+  for (const auto& [known, stage] : stages) {
+    if (static_cast<std::uint32_t>(known) == model) return stage;
+  }
+  return Stage::other;
+}
+
+ImageDimension dimension_of(std::uint32_t dim) {
+  switch (dim) {
+    case spv::Dim1D: return ImageDimension::one;
+    case spv::Dim3D: return ImageDimension::three;
+    case spv::DimCube: return ImageDimension::cube;
+    case spv::DimBuffer: return ImageDimension::buffer;
+    case spv::DimSubpassData: return ImageDimension::subpass;
+    default: return ImageDimension::two;
+  }
+}
+
+bool is_array(const Instruction& type) {
+  return type.opcode == spv::OpTypeArray || type.opcode == spv::OpTypeRuntimeArray;
+}
+
+class Reflector {
+ public:
+  /// Takes a frozen module.
+  explicit Reflector(const spirv::Module& module) : module_(module), layouts_(module), usage_(module) {}
+
+  Manifest run() {
+    manifest_.version = spirv::version_name(module_.version());
+    manifest_.generator = spirv::generator_name(module_.words()[2]);
+    for (const Instruction& instruction : module_.instructions()) note(instruction);
+    order_bindings();
+    for (const Instruction* entry_point : entry_points_) manifest_.entries.push_back(describe_entry(*entry_point));
+    manifest_.pointees = layouts_.pointees();
+    return std::move(manifest_);
+  }
+
+ private:
+  void note(const Instruction& instruction) {
+    switch (instruction.opcode) {
+      case spv::OpCapability:
+        if (capabilities_.insert(instruction.operand(0)).second) {
+          manifest_.capabilities.push_back(spirv::name_of(static_cast<spv::Capability>(instruction.operand(0))));
+        }
+        break;
+      case spv::OpExtension: manifest_.extensions.emplace_back(instruction.string(0)); break;
+      case spv::OpExtInstImport: manifest_.instruction_sets.emplace_back(instruction.string(0)); break;
+      case spv::OpEntryPoint: entry_points_.push_back(&instruction); break;
+      case spv::OpExecutionMode:
+        if (instruction.operand(1) == spv::ExecutionModeLocalSize) {
+          local_sizes_[instruction.operand(0)] = {instruction.operand(2), instruction.operand(3),
+                                                  instruction.operand(4)};
+        }
+        break;
+      case spv::OpConstantComposite: note_built_in_size(instruction); break;
+      case spv::OpVariable: note_variable(instruction); break;
+      default: break;
+    }
+  }
+
+  void note_built_in_size(const Instruction& constant) {
+    if (module_.literal(constant.result, spv::DecorationBuiltIn) != spv::BuiltInWorkgroupSize) return;
+    GroupSize size{};
+    for (std::size_t i = 0; i < size.size(); ++i) {
+      size[i] = static_cast<std::uint32_t>(spirv::integer_constant(module_, constant.operand(i)).value_or(0));
+    }
+    built_in_size_ = size;
+  }
+
+  void note_variable(const Instruction& variable) {
+    const std::uint32_t storage = variable.operand(0);
+    if (storage == spv::StorageClassFunction) return;
+    const bool numbered = module_.decoration(variable.result, spv::DecorationBinding).has_value();
+    const bool constant = storage == spv::StorageClassUniformConstant;
+    if (!numbered && (storage == spv::StorageClassCrossWorkgroup || (constant && is_kernel_))) {
+      const std::string_view name = module_.name_of(variable.result);
+      const Layouts::Shared layout = layouts_.of(module_.definition(variable.type).operand(1), Packing::natural);
+      if (!name.empty()) manifest_.symbols.push_back({std::string(name), layout});
+    } else if (numbered || constant || storage == spv::StorageClassUniform ||
+               storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassPushConstant) {
+      resources_.emplace_back(variable.result, describe_binding(variable));
+    }
+  }
+
+  Binding describe_binding(const Instruction& variable) {
+    const std::uint32_t storage = variable.operand(0);
+    Binding binding{.name = std::string(module_.name_of(variable.result)),
+                    .set = module_.literal(variable.result, spv::DecorationDescriptorSet).value_or(0),
+                    .binding = module_.literal(variable.result, spv::DecorationBinding).value_or(0)};
+    const Instruction& pointer = module_.definition(variable.type);
+    if (pointer.opcode != spv::OpTypePointer) {
+      bad_program("{}: the type of the variable %{} is not a pointer", module_.name(), variable.result);
+    }
+    const Instruction* type = &module_.definition(pointer.operand(1));
+    for (; is_array(*type) && storage != spv::StorageClassPushConstant; type = &module_.definition(type->operand(0))) {
+      binding.count = binding.count.value_or(1) * static_cast<std::uint32_t>(layouts_.array_length(*type));
+    }
+    if (type->opcode == spv::OpTypeImage || type->opcode == spv::OpTypeSampledImage) {
+      describe_image(*type, binding);
+    } else if (type->opcode == spv::OpTypeSampler) {
+      binding.kind = BindingKind::sampler;
+    } else if (type->opcode == spv::OpTypeAccelerationStructureKHR) {
+      binding.kind = BindingKind::acceleration_structure;
+    } else {
+      describe_block(*type, storage, binding);
+    }
+    binding.access = declared_access(variable.result, *type, binding.kind);
+    return binding;
+  }
+
+  void describe_block(const Instruction& type, std::uint32_t storage, Binding& binding) {
+    const bool old_storage_block = module_.decoration(type.result, spv::DecorationBufferBlock).has_value();
+    if (storage == spv::StorageClassUniform) binding.kind = BindingKind::uniform_buffer;
+    if (storage == spv::StorageClassStorageBuffer || old_storage_block) binding.kind = BindingKind::storage_buffer;
+    if (storage == spv::StorageClassPushConstant) binding.kind = BindingKind::push_constant;
+    binding.layout = layouts_.of(type.result, Packing::declared);
+    if (type.opcode == spv::OpTypeStruct) binding.block_name = authored_type_name(module_.name_of(type.result));
+    if (binding.name.empty()) binding.name = binding.block_name;
+  }
+
+  void describe_image(const Instruction& type, Binding& binding) const {
+    constexpr std::uint32_t without_sampler = 2;
+    const bool combined = type.opcode == spv::OpTypeSampledImage;
+    const Instruction& image = combined ? module_.definition(type.operand(0)) : type;
+    const format::Format* format = format::find(static_cast<spv::ImageFormat>(image.operand(6)));
+    binding.image = {.dimension = dimension_of(image.operand(1)),
+                     .arrayed = image.operand(3) != 0,
+                     .multisampled = image.operand(4) != 0,
+                     .depth = image.operand(2) == 1,
+                     .texel = layouts_.scalar_type(image.operand(0)),
+                     .format = format != nullptr ? format->name : std::string()};
+    const bool storage = image.operand(5) == without_sampler;
+    if (binding.image->dimension == ImageDimension::subpass) {
+      binding.kind = BindingKind::input_attachment;
+    } else if (binding.image->dimension == ImageDimension::buffer) {
+      binding.kind = storage ? BindingKind::storage_texel_buffer : BindingKind::uniform_texel_buffer;
+    } else if (combined) {
+      binding.kind = BindingKind::combined_image_sampler;
+    } else {
+      binding.kind = storage ? BindingKind::storage_image : BindingKind::sampled_image;
+    }
+  }
+
+  [[nodiscard]] Access declared_access(Id variable, const Instruction& type, BindingKind kind) const {
+    const auto is = [&](spv::Decoration decoration) {
+      if (module_.decoration(variable, decoration)) return true;
+      if (type.opcode != spv::OpTypeStruct || type.operands.empty()) return false;
+      for (std::uint32_t i = 0; i < type.operands.size(); ++i) {
+        if (!module_.member_decoration(type.result, i, decoration)) return false;
+      }
+      return true;
+    };
+    const bool storage = kind == BindingKind::storage_buffer || kind == BindingKind::storage_image ||
+                         kind == BindingKind::storage_texel_buffer;
+    if (!storage) return Access::read;
+    return (is(spv::DecorationNonReadable) ? Access::none : Access::read) |
+           (is(spv::DecorationNonWritable) ? Access::none : Access::write);
+  }
+
+  void order_bindings() {
+    std::ranges::stable_sort(resources_, {},
+                             [](const auto& each) { return std::pair(each.second.set, each.second.binding); });
+    for (auto& [variable, binding] : resources_) {
+      if (binding.layout && !binding.name.empty()) manifest_.symbols.push_back({binding.name, binding.layout});
+      const bool is_push = binding.kind == BindingKind::push_constant;
+      std::vector<Binding>& list = is_push ? manifest_.push_constants : manifest_.bindings;
+      (is_push ? push_indices_ : binding_indices_)[variable] = list.size();
+      list.push_back(std::move(binding));
+    }
+  }
+
+  Entry describe_entry(const Instruction& entry_point) {
+    const Id function = entry_point.operand(1);
+    Entry entry{.name = std::string(entry_point.string(2)), .stage = stage_of(entry_point.operand(0))};
+    if (const auto size = local_sizes_.find(function); size != local_sizes_.end()) entry.workgroup_size = size->second;
+    const bool has_groups = entry.stage == Stage::compute || entry.stage == Stage::task || entry.stage == Stage::mesh;
+    if (has_groups && built_in_size_) entry.workgroup_size = built_in_size_;
+
+    std::unordered_set<Id> listed;
+    for (const Id id : spirv::interface_of(entry_point)) {
+      const Instruction* variable = module_.find(id);
+      if (variable == nullptr || !spirv::is_stage_variable(*variable) || !listed.insert(id).second) continue;
+      auto& list = variable->operand(0) == spv::StorageClassInput ? entry.inputs : entry.outputs;
+      for (InterfaceVariable& each : describe_stage_variable(module_, layouts_, *variable)) {
+        count_listed();
+        list.push_back(std::move(each));
+      }
+    }
+    for (const auto& [variable, access] : usage_.from(function)) {
+      count_listed();
+      if (const auto found = binding_indices_.find(variable); found != binding_indices_.end()) {
+        entry.bindings.push_back({found->second, access});
+      } else if (const auto push = push_indices_.find(variable); push != push_indices_.end()) {
+        entry.push_constant = {push->second, access};
+      }
+    }
+    std::ranges::sort(entry.bindings, {}, &BindingUse::index);
+    return entry;
+  }
+
+  /// Thousands of entries that each reach thousands of variables take few words to declare.
+  void count_listed() {
+    constexpr std::size_t most_listed = 1 << 20;
+    if (++listed_count_ <= most_listed) return;
+    bad_request("{}: its entries together reach more variables than the limit of {}", module_.name(), most_listed);
+  }
+
+  const spirv::Module& module_;
+  bool is_kernel_ = module_.declares(spv::CapabilityKernel);
+  Layouts layouts_;
+  Usage usage_;
+  Manifest manifest_;
+  std::unordered_set<std::uint32_t> capabilities_;
+  std::vector<const Instruction*> entry_points_;
+  std::unordered_map<Id, GroupSize> local_sizes_;
+  std::optional<GroupSize> built_in_size_;  // Overrides every entry's own.
+  std::vector<std::pair<Id, Binding>> resources_;
+  std::unordered_map<Id, std::size_t> binding_indices_;
+  std::unordered_map<Id, std::size_t> push_indices_;
+  std::size_t listed_count_ = 0;
+};
+
+/// Vulkan lets a shader take a combined descriptor's image and sampler as two variables.
+bool may_share(BindingKind a, BindingKind b) {
+  const auto is_part_of_combined = [](BindingKind kind) {
+    return kind == BindingKind::sampled_image || kind == BindingKind::sampler ||
+           kind == BindingKind::combined_image_sampler;
+  };
+  return a == b || (is_part_of_combined(a) && is_part_of_combined(b));
+}
+
+}  // namespace
+
+Manifest reflect(const spirv::Module& module) {
+  spirv::require_whole(module);
+  if (spirv::is_frozen(module)) return Reflector(module).run();
+  const spirv::Module frozen = spirv::freeze(module);
+  spirv::require_within_limits(frozen);
+  Manifest manifest = Reflector(frozen).run();
+  manifest.constants = constants_of(module);
+  return manifest;
+}
+
+void require_distinct_bindings(const Manifest& manifest, const std::string& module_name) {
+  for (const Entry& entry : manifest.entries) {
+    const Binding* first = nullptr;
+    for (const BindingUse& use : entry.bindings) {
+      const Binding& binding = manifest.bindings[use.index];
+      if (binding.kind == BindingKind::other) continue;
+      if (first == nullptr || first->set != binding.set || first->binding != binding.binding) first = &binding;
+      if (may_share(first->kind, binding.kind)) continue;
+      bad_program("{}: the entry \"{}\" uses both \"{}\" ({}) and \"{}\" ({}) at set {}, binding {}; give each its own",
+                  module_name, entry.name, label_of(*first), to_string(first->kind), label_of(binding),
+                  to_string(binding.kind), binding.set, binding.binding);
+    }
+  }
+}
+
+std::string label_of(const Binding& binding) {
+  if (!binding.name.empty()) return binding.name;
+  return binding.kind == BindingKind::push_constant ? "@push" : fmt::format("@{}.{}", binding.set, binding.binding);
+}
+
+}  // namespace spry::manifest

@@ -1,0 +1,237 @@
+// The manifest for people to read.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <unordered_map>
+
+#include "manifest/constants.hpp"
+#include "manifest/layouts.hpp"
+#include "manifest/reflect.hpp"
+#include "manifest/spelling.hpp"
+#include "spry/module.hpp"
+
+namespace spry {
+namespace {
+
+using manifest::label_of;
+using Row = std::vector<std::string>;
+
+/// A module's names must not be able to steer the terminal.
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, '?');
+  return text;
+}
+
+std::size_t width_of(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+/// Indented, with its columns aligned.
+std::string aligned(const std::vector<Row>& rows, std::string_view indent) {
+  constexpr std::size_t widest_aligned = 48;
+  std::vector<std::size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], std::min(width_of(row[i]), widest_aligned));
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    std::string line(indent);
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (widths[i] != 0) line += row[i] + std::string(2 + widths[i] - std::min(widths[i], width_of(row[i])), ' ');
+    }
+    text += printable(line.substr(0, line.find_last_not_of(' ') + 1)) + "\n";
+  }
+  return text;
+}
+
+bool is_unsized(const Layout& layout) {
+  if (layout.kind == Layout::Kind::array) return layout.length == 0;
+  return !layout.members.empty() && is_unsized(*layout.members.back().layout);
+}
+
+void add_layout_rows(const std::string& name, std::uint64_t offset, const Layout& layout, std::size_t depth,
+                     std::vector<Row>& rows) {
+  std::vector<std::string> notes;
+  const Layout* inner = &layout;
+  for (; inner->kind == Layout::Kind::array; inner = inner->element.get()) {
+    notes.push_back(fmt::format("stride {}", inner->stride));
+  }
+  if (inner->kind == Layout::Kind::matrix) {
+    notes.push_back(fmt::format("{}-major, matrix stride {}", inner->row_major ? "row" : "column",
+                                manifest::matrix_stride(*inner)));
+  }
+  if (inner->pointee) notes.push_back(fmt::format("to pointee {}", *inner->pointee));
+  rows.push_back({std::string(2 * depth, ' ') + name, layout.type, std::to_string(offset),
+                  is_unsized(layout) ? "unsized" : std::to_string(layout.size),
+                  fmt::to_string(fmt::join(notes, ", "))});
+  for (std::size_t i = 0; i < inner->members.size(); ++i) {
+    const Member& member = inner->members[i];
+    add_layout_rows(member.name.empty() ? fmt::format("({})", i) : member.name, member.offset, *member.layout,
+                    depth + 1, rows);
+  }
+}
+
+std::string layout_table(const Layout& layout) {
+  std::vector<Row> rows{{"member", "type", "offset", "size"}};
+  if (layout.kind != Layout::Kind::structure) add_layout_rows("(all)", 0, layout, 0, rows);
+  for (std::size_t i = 0; i < layout.members.size(); ++i) {
+    const Member& member = layout.members[i];
+    add_layout_rows(member.name.empty() ? fmt::format("({})", i) : member.name, member.offset, *member.layout, 0, rows);
+  }
+  return aligned(rows, "  ");
+}
+
+std::string describe_entry(const Entry& entry, const Manifest& manifest) {
+  std::string title = fmt::format("entry {}: {}", entry.name, to_string(entry.stage));
+  if (entry.workgroup_size) title += fmt::format(", groups of {}", fmt::join(*entry.workgroup_size, " x "));
+  std::vector<Row> rows;
+  for (const auto& [direction, variables] : {std::pair("input", &entry.inputs), std::pair("output", &entry.outputs)}) {
+    for (const InterfaceVariable& variable : *variables) {
+      std::string place = variable.built_in.empty() ? "" : "built-in " + variable.built_in;
+      if (variable.location) place = fmt::format("location {}", *variable.location);
+      if (variable.component != 0) place += fmt::format(", component {}", variable.component);
+      rows.push_back({direction, variable.name, variable.layout->type, place});
+    }
+  }
+  constexpr std::string_view verbs[] = {"reaches", "reads", "writes", "reads, writes"};
+  const auto add_use = [&](const BindingUse& use, const std::vector<Binding>& bindings) {
+    rows.push_back({std::string(verbs[static_cast<std::size_t>(use.access)]), label_of(bindings[use.index])});
+  };
+  for (const BindingUse& use : entry.bindings) add_use(use, manifest.bindings);
+  if (entry.push_constant) add_use(*entry.push_constant, manifest.push_constants);
+  return "\n" + printable(title) + "\n" + aligned(rows, "  ");
+}
+
+std::string describe_binding(const Binding& binding) {
+  std::vector<std::string> facts{std::string(to_string(binding.kind))};
+  if (binding.kind != BindingKind::push_constant) {
+    facts.push_back(fmt::format("set {}, binding {}", binding.set, binding.binding));
+  }
+  facts.emplace_back(to_string(binding.access));
+  if (binding.count)
+    facts.push_back(*binding.count == 0 ? "unsized array" : fmt::format("array of {}", *binding.count));
+  if (!binding.block_name.empty() && binding.block_name != binding.name) facts.push_back("block " + binding.block_name);
+  if (const auto& image = binding.image) {
+    facts.push_back(fmt::format("{}{}{}{} of {}", manifest::dimension_name(image->dimension),
+                                image->arrayed ? " array" : "", image->multisampled ? " multisampled" : "",
+                                image->depth ? " depth" : "",
+                                image->format.empty() ? manifest::type_name(image->texel) : image->format));
+  }
+  if (binding.layout && !is_unsized(*binding.layout)) facts.push_back(fmt::format("{} bytes", binding.layout->size));
+  const std::string title = printable(fmt::format("binding {}: {}", label_of(binding), fmt::join(facts, ", ")));
+  return "\n" + title + "\n" + (binding.layout ? layout_table(*binding.layout) : "");
+}
+
+std::string describe_constants(const std::vector<Constant>& constants) {
+  if (constants.empty()) return {};
+  std::vector<Row> rows{{"id", "name", "type", "default"}};
+  for (const Constant& constant : constants) {
+    rows.push_back({std::to_string(constant.id), constant.name, manifest::type_name(constant.type),
+                    manifest::to_text(constant.default_value, constant.type)});
+  }
+  return "\nconstants\n" + aligned(rows, "  ");
+}
+
+std::string shell_word(std::string_view word) {
+  const bool plain = std::ranges::all_of(word, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_@%+=:,./-").find(static_cast<char>(letter)) != std::string::npos;
+  });
+  if (plain && !word.empty()) return std::string(word);
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return quoted + "'";
+}
+
+/// A `spry run` line that gives zeros to everything that an entry reaches.
+class RunLine {
+ public:
+  RunLine(const Manifest& manifest, const Entry& entry) : manifest_(manifest), entry_(entry) {
+    for (const std::uint32_t size : entry.workgroup_size.value_or(std::array{1U, 1U, 1U})) invocations_ *= size;
+    for (const auto* bindings : {&manifest.bindings, &manifest.push_constants}) {
+      for (const Binding& binding : *bindings) {
+        ++uses_[binding.name];
+        if (binding.layout) count_names(*binding.layout);
+      }
+    }
+  }
+
+  std::string text(std::string_view file, std::span<const std::string> options) {
+    words_ = {"spry", "run", shell_word(file)};
+    for (const std::string& option : options) words_.push_back(shell_word(option));
+    if (manifest_.entries.size() > 1) words_.insert(words_.end(), {"--entry", shell_word(entry_.name)});
+    for (const BindingUse& use : entry_.bindings) add(manifest_.bindings[use.index]);
+    if (entry_.push_constant) add(manifest_.push_constants[entry_.push_constant->index]);
+    std::vector<std::uint32_t> threads{1};
+    if (entry_.workgroup_size) threads.assign(entry_.workgroup_size->begin(), entry_.workgroup_size->end());
+    while (threads.size() > 1 && threads.back() == 1) threads.pop_back();
+    return printable(fmt::format("{} --threads {}", fmt::join(words_, " "), fmt::join(threads, ",")));
+  }
+
+ private:
+  void count_names(const Layout& layout) {
+    for (const Member& member : layout.members) {
+      ++uses_[member.name];
+      count_names(*member.layout);
+    }
+  }
+
+  void add(const Binding& binding) {
+    const std::string label = label_of(binding);
+    if (binding.image) words_.push_back(shell_word(label + "=zeros:64x64"));
+    if (binding.layout) add(label, *binding.layout, !binding.name.empty() && !binding.count);
+  }
+
+  /// Goes down to the members where they have names, and gives each by its own name where that is unique.
+  void add(const std::string& path, const Layout& layout, bool by_member, const std::string& ending = {}) {
+    const std::vector<Member>& members = layout.members;
+    if (members.size() == 1 && members[0].name.empty()) return add(path, *members[0].layout, by_member, ending);
+    if (by_member && !members.empty() && std::ranges::none_of(members, &std::string::empty, &Member::name)) {
+      for (const Member& member : members) add(path + "." + member.name, *member.layout, true, member.name);
+      return;
+    }
+    std::string value = is_unsized(layout) ? fmt::format("zeros:{}", invocations_) : "zeros";
+    if (layout.kind == Layout::Kind::scalar) value = layout.scalar.kind == ScalarKind::boolean ? "false" : "0";
+    words_.push_back(shell_word((!ending.empty() && uses_[ending] == 1 ? ending : path) + "=" + value));
+  }
+
+  const Manifest& manifest_;
+  const Entry& entry_;
+  std::uint64_t invocations_ = 1;
+  std::unordered_map<std::string, std::size_t> uses_;
+  std::vector<std::string> words_;
+};
+
+std::string describe_call(const Manifest& manifest, std::string_view file, std::span<const std::string> options) {
+  const auto entry = std::ranges::find(manifest.entries, Stage::compute, &Entry::stage);
+  if (entry == manifest.entries.end()) return "\nThere is no compute entry for spry run.\n";
+  return "\nTo run it, put your values in place of the zeros:\n  " + RunLine(manifest, *entry).text(file, options) +
+         "\n";
+}
+
+}  // namespace
+
+std::string to_table(const Manifest& manifest, std::string_view file, std::span<const std::string> run_options) {
+  manifest::require_printable(manifest);
+  std::string text = printable(fmt::format("{}: SPIR-V {}", file, manifest.version)) + "\n";
+  std::vector<Row> header{{"generator", manifest.generator}};
+  for (const auto& [title, names] :
+       {std::pair("capabilities", &manifest.capabilities), std::pair("extensions", &manifest.extensions),
+        std::pair("instruction sets", &manifest.instruction_sets)}) {
+    if (!names->empty()) header.push_back({title, fmt::to_string(fmt::join(*names, ", "))});
+  }
+  text += aligned(header, "  ");
+  for (const Entry& entry : manifest.entries) text += describe_entry(entry, manifest);
+  for (const Binding& binding : manifest.bindings) text += describe_binding(binding);
+  for (const Binding& binding : manifest.push_constants) text += describe_binding(binding);
+  for (std::size_t i = 0; i < manifest.pointees.size(); ++i) {
+    const Layout& pointee = *manifest.pointees[i];
+    text += "\n" + printable(fmt::format("pointee {}: {}", i, pointee.type)) + "\n" + layout_table(pointee);
+  }
+  return text + describe_constants(manifest.constants) + describe_call(manifest, file, run_options);
+}
+
+}  // namespace spry

@@ -1,0 +1,1 @@
+spry_layer(runtime USES spry_frontend spry_manifest)

@@ -1,0 +1,95 @@
+#include "runtime/module_state.hpp"
+
+#include "manifest/constants.hpp"
+#include "manifest/reflect.hpp"
+#include "spirv/binary.hpp"
+#include "spirv/constants.hpp"
+#include "spirv/freeze.hpp"
+#include "spirv/link.hpp"
+#include "spirv/validate.hpp"
+#include "support/error.hpp"
+
+namespace spry {
+namespace {
+
+/// The validator cannot judge an array whose length is a specialisation constant, and devices rely on a valid module.
+void check_specialised_arrays(const spirv::Module& original, const spirv::Module& frozen, ErrorKind fault_kind) {
+  bool any = false;
+  for (const spirv::Instruction& type : original.instructions()) {
+    if (type.opcode != spv::OpTypeArray) continue;
+    const spirv::Id length_id = type.operand(1);
+    if (!spirv::is_specialisation_constant(original.definition(length_id).opcode)) continue;
+    any = true;
+    const auto length = static_cast<std::int64_t>(spirv::integer_constant(frozen, length_id).value_or(0));
+    if (length > 0) continue;
+    const std::string_view name = original.name_of(length_id);
+    throw Error(fault_kind,
+                fmt::format("{}: {} gives an array the length {}; it must be at least 1", original.name(),
+                            name.empty() ? "a constant" : fmt::format("the constant \"{}\"", name), length));
+  }
+  if (!any) return;
+  spirv::require_within_limits(frozen);
+  if (const std::string fault = spirv::fault_after_change(frozen); !fault.empty()) {
+    throw Error(
+        fault_kind,
+        fmt::format("{} is not valid once constants have sized its arrays (which moves no later member of a block): {}",
+                    original.name(), fault));
+  }
+}
+
+}  // namespace
+
+ModuleState::ModuleState(spirv::Module module, std::string environment, bool fast_math, spirv::Listing listing)
+    : module_(std::make_shared<const spirv::Module>(std::move(module))),
+      environment_(std::move(environment)),
+      fast_math_(fast_math),
+      listing_(std::move(listing)) {
+  spirv::environment_named(environment_);  // Refuses an unknown name now, not at the first validation.
+}
+
+Module ModuleState::derive(spirv::Module module, bool same_instructions) const {
+  return Module(std::make_shared<const ModuleState>(std::move(module), environment_, fast_math_,
+                                                    same_instructions ? listing_ : spirv::Listing()));
+}
+
+std::shared_ptr<const spirv::Module> ModuleState::validated() const {
+  const std::scoped_lock lock(mutex_);
+  if (validated_) return validated_;
+  const spirv::Environment& environment = spirv::environment_named(environment_);
+  spirv::Module valid = spirv::validate(*module_, environment, listing_);
+  // OpenGL numbers each kind of resource on its own.
+  if (environment.api != spirv::Environment::Api::opengl) {
+    manifest::require_distinct_bindings(*manifest(), module_->name());
+  }
+  return validated_ = std::make_shared<const spirv::Module>(std::move(valid));
+}
+
+std::shared_ptr<const Manifest> ModuleState::manifest() const {
+  const std::scoped_lock lock(mutex_);
+  if (manifest_) return manifest_;
+  try {
+    return manifest_ = std::make_shared<const Manifest>(manifest::reflect(*module_));
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::program) throw;
+    spirv::refuse_if_too_new(*module_, error.what());
+    if (std::string_view(error.what()).starts_with(module_->name())) throw;
+    bad_program("{}: {}", module_->name(), error.what());
+  }
+}
+
+spirv::Module ModuleState::frozen(std::span<const ConstantValue> values) const {
+  const std::shared_ptr<const spirv::Module> valid = validated();
+  spirv::Module result = spirv::freeze(manifest::with_constants(*valid, values));
+  check_specialised_arrays(*valid, result, values.empty() ? ErrorKind::program : ErrorKind::request);
+  return result;
+}
+
+FrozenModule ModuleState::specialise(std::span<const ConstantValue> values) const {
+  const std::shared_ptr<const spirv::Module> valid = validated();
+  spirv::require_no_imports(*valid);
+  if (values.empty() && spirv::is_frozen(*valid)) return {valid, manifest()};
+  auto module = std::make_shared<const spirv::Module>(frozen(values));
+  return {module, std::make_shared<const Manifest>(manifest::reflect(*module))};
+}
+
+}  // namespace spry

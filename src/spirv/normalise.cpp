@@ -1,0 +1,141 @@
+#include "spirv/normalise.hpp"
+
+#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "spirv/constants.hpp"
+#include "spirv/interfaces.hpp"
+#include "spirv/names.hpp"
+#include "spirv/writer.hpp"
+
+namespace spry::spirv {
+namespace {
+
+constexpr std::string_view meaningless_extensions[] = {"SPV_GOOGLE_hlsl_functionality1", "SPV_GOOGLE_user_type",
+                                                       "SPV_GOOGLE_decorate_string",
+                                                       "SPV_KHR_relaxed_extended_instruction"};
+constexpr std::uint32_t reflection_decorations[] = {spv::DecorationCounterBuffer, spv::DecorationUserSemantic,
+                                                    spv::DecorationUserTypeGOOGLE};
+constexpr std::uint32_t op_ext_inst_with_forward_refs = 4433;  // Newer than the oldest supported headers.
+
+bool has_unknown_language(const Instruction& instruction) {
+  return instruction.opcode == spv::OpSource && !instruction.operands.empty() &&
+         !is_known(static_cast<spv::SourceLanguage>(instruction.operands[0]));
+}
+
+/// Read from the raw words, since the headers may not know that the opcode has a type and a result.
+struct ExtendedInstruction {
+  Id result = 0;
+  std::string_view set;
+  std::uint32_t number = 0;
+  std::span<const Id> arguments;
+
+  [[nodiscard]] bool is_meaningless() const {
+    return set.starts_with("NonSemantic.") && set != "NonSemantic.DebugPrintf";
+  }
+  [[nodiscard]] bool is_debug(std::uint32_t wanted) const {
+    return set.starts_with("NonSemantic.Shader.DebugInfo.") && number == wanted;
+  }
+};
+
+class Normaliser {
+ public:
+  explicit Normaliser(const Module& module) : module_(module), writer_(module) {
+    for (const Instruction& instruction : module.instructions()) {
+      if (const auto extended = as_extended(instruction); extended.is_meaningless()) dropped_.insert(extended.result);
+    }
+  }
+
+  Normalised run() {
+    std::vector<std::uint32_t> origins;
+    std::uint32_t index = 0;
+    for (const Instruction& instruction : module_.instructions()) {
+      if (write(instruction)) origins.push_back(index);
+      ++index;
+    }
+    return {writer_.finish(), std::move(origins)};
+  }
+
+ private:
+  /// Writes one instruction, or none.
+  bool write(const Instruction& instruction) {
+    if (const auto extended = as_extended(instruction); extended.is_meaningless()) return write_line(extended);
+    if (is_meaningless(instruction)) return false;
+    if (has_unknown_language(instruction)) {
+      std::vector<std::uint32_t> words(instruction.operands.begin(), instruction.operands.end());
+      words[0] = spv::SourceLanguageUnknown;
+      writer_.add(spv::OpSource, words);
+    } else if (instruction.opcode == spv::OpConstantNull && integer_constant(module_, instruction.result) &&
+               number_type(module_, instruction.type)) {
+      std::vector<std::uint32_t> words = number_type(module_, instruction.type)->literal(0);
+      words.insert(words.begin(), {instruction.type, instruction.result});
+      writer_.add(spv::OpConstant, words);
+    } else {
+      writer_.copy(instruction);
+    }
+    return true;
+  }
+
+  bool write_line(const ExtendedInstruction& extended) {
+    if (extended.is_debug(NonSemanticShaderDebugInfo100DebugNoLine)) {
+      writer_.add(spv::OpNoLine, {});
+      return true;
+    }
+    if (!extended.is_debug(NonSemanticShaderDebugInfo100DebugLine) || extended.arguments.size() < 2) return false;
+    const Instruction* source = module_.find(extended.arguments[0]);
+    const std::span<const Id> file = source == nullptr ? std::span<const Id>() : as_extended(*source).arguments;
+    const std::optional<std::uint64_t> line = integer_constant(module_, extended.arguments[1]);
+    if (file.empty() || !line) return false;
+    writer_.add(spv::OpLine, {file[0], static_cast<std::uint32_t>(*line), 0});
+    return true;
+  }
+
+  [[nodiscard]] bool is_meaningless(const Instruction& instruction) const {
+    const auto is_reflection = [&](std::size_t at) {
+      return std::ranges::count(reflection_decorations, instruction.operand(at)) != 0;
+    };
+    switch (instruction.opcode) {
+      case spv::OpExtension: return std::ranges::count(meaningless_extensions, instruction.string(0)) != 0;
+      case spv::OpName: return dropped_.contains(instruction.operand(0));
+      case spv::OpDecorate:
+      case spv::OpDecorateId:
+      case spv::OpDecorateString: return is_reflection(1) || dropped_.contains(instruction.operand(0));
+      case spv::OpMemberDecorateString: return is_reflection(2);
+      default: return false;
+    }
+  }
+
+  [[nodiscard]] ExtendedInstruction as_extended(const Instruction& instruction) const {
+    const std::span<const std::uint32_t> words = instruction.words;
+    const std::uint32_t opcode = instruction.opcode;
+    if ((opcode != spv::OpExtInst && opcode != op_ext_inst_with_forward_refs) || words.size() < 5) return {};
+    const Instruction* set = module_.find(words[3]);
+    if (set == nullptr || set->opcode != spv::OpExtInstImport) return {};
+    return {words[2], set->string(0), words[4], words.subspan(5)};
+  }
+
+  const Module& module_;
+  Writer writer_;
+  std::unordered_set<Id> dropped_;
+};
+
+}  // namespace
+
+Normalised normalise(const Module& module) {
+  Normalised result = Normaliser(module).run();
+  if (module.declares(spv::CapabilityKernel)) result.module = with_complete_interfaces(result.module, module.version());
+  return result;
+}
+
+std::vector<std::uint32_t> words_with_known_languages(const Module& module) {
+  std::vector<std::uint32_t> words = module.words();
+  for (const Instruction& instruction : module.instructions()) {
+    if (!has_unknown_language(instruction)) continue;
+    words[instruction.operands.data() - module.words().data()] = spv::SourceLanguageUnknown;
+  }
+  return words;
+}
+
+}  // namespace spry::spirv

@@ -1,0 +1,64 @@
+#include "spirv/optimise.hpp"
+
+#include <spirv-tools/optimizer.hpp>
+
+#include "spirv/tools.hpp"
+#include "spirv/writer.hpp"
+#include "support/error.hpp"
+
+namespace spry::spirv {
+namespace {
+
+/// SPIRV-Tools' own recipe for size also removes the unused members of blocks, which callers still give by name.
+void register_size_passes(spvtools::Optimizer& optimizer) {
+  optimizer.RegisterPassesFromFlags({"--wrap-opkill", "--eliminate-dead-branches", "--merge-return",
+                                     "--inline-entry-points-exhaustive", "--eliminate-dead-functions",
+                                     "--private-to-local"});
+  for (int round = 0; round < 2; ++round) {
+    optimizer.RegisterPassesFromFlags(
+        {"--scalar-replacement=0", "--convert-local-access-chains", "--ssa-rewrite", "--ccp", "--simplify-instructions",
+         "--eliminate-dead-branches", "--if-conversion", "--copy-propagate-arrays", "--vector-dce",
+         "--eliminate-dead-inserts", "--redundancy-elimination", "--merge-blocks", "--eliminate-dead-code-aggressive"});
+  }
+  optimizer.RegisterPassFromFlag("--cfg-cleanup");
+}
+
+/// Line numbers stay, but not the text that they point into.
+Module without_source_text(const Module& module) {
+  constexpr std::size_t before_text = 3;
+  Writer writer(module);
+  for (const Instruction& instruction : module.instructions()) {
+    if (instruction.opcode == spv::OpSource && instruction.operands.size() > before_text) {
+      writer.add(spv::OpSource, {instruction.operands.begin(), instruction.operands.begin() + before_text});
+    } else if (instruction.opcode != spv::OpSourceContinued && instruction.opcode != spv::OpModuleProcessed) {
+      writer.copy(instruction);
+    }
+  }
+  return writer.finish();
+}
+
+}  // namespace
+
+Module optimise(const Module& module, Goal goal) {
+  ToolError error;
+  spvtools::Optimizer optimizer(any_version);
+  optimizer.SetMessageConsumer(error.consumer());
+  switch (goal) {
+    case Goal::speed: optimizer.RegisterPerformancePasses(); break;
+    case Goal::size: register_size_passes(optimizer); break;
+    case Goal::legality: optimizer.RegisterLegalizationPasses(); break;
+  }
+  spvtools::OptimizerOptions options;
+  options.set_run_validator(false);
+  options.set_preserve_bindings(true);
+  options.set_preserve_spec_constants(true);
+  std::vector<std::uint32_t> words;
+  if (!optimizer.Run(module.words().data(), module.words().size(), &words, options)) {
+    unsupported("{}: SPIRV-Tools cannot optimise this module: {}", module.name(), error.message);
+  }
+  Module result(std::move(words), module.name());
+  if (goal == Goal::legality) return result;
+  return without_source_text(result);
+}
+
+}  // namespace spry::spirv

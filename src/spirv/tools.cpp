@@ -1,0 +1,24 @@
+#include "spirv/tools.hpp"
+
+namespace spry::spirv {
+
+spvtools::MessageConsumer ToolError::consumer() {
+  return [this](spv_message_level_t level, const char* /*source*/, const spv_position_t& where, const char* text) {
+    if (level > SPV_MSG_ERROR || !message.empty()) return;
+    message = text;
+    message.erase(message.find_last_not_of(" \n") + 1);
+    position = where;
+  };
+}
+
+bool quick_to_name(const Module& module) {
+  constexpr std::uint64_t most_comparisons = 2'000'000;
+  std::unordered_map<std::string_view, std::uint64_t> repeats;
+  std::uint64_t comparisons = 0;
+  for (const Instruction& instruction : module.instructions()) {
+    if (instruction.opcode == spv::OpName) comparisons += repeats[instruction.string(1)]++;
+  }
+  return comparisons <= most_comparisons;
+}
+
+}  // namespace spry::spirv
