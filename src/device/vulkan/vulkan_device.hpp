@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "spry/vulkan_handles.hpp"
 
 namespace spry::device::vulkan {
 
@@ -20,5 +21,14 @@ Listing list_devices();
 
 /// Opens `vulkan:index`. Where there is no such device, an `unsupported` error gives the reason.
 std::shared_ptr<Device> create_device(std::size_t index, const DeviceOptions& options);
+
+/// The host's own objects, which are never destroyed. `device` must have come from `adopt_device`.
+std::shared_ptr<Device> adopt_device(const spry::vulkan::HostDevice& host);
+std::shared_ptr<Buffer> adopt_buffer(Device& device, const spry::vulkan::HostBuffer& host);
+std::shared_ptr<Texture> adopt_image(Device& device, const spry::vulkan::HostImage& host);
+std::shared_ptr<Sampler> adopt_sampler(Device& device, spry::vulkan::Handle host);
+
+/// Records into the host's command buffer. What comes back must be kept until the device has run that.
+std::shared_ptr<void> record(Device& device, std::vector<Command> commands, spry::vulkan::Handle command_buffer);
 
 }  // namespace spry::device::vulkan

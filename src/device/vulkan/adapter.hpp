@@ -1,0 +1,70 @@
+// An instance, and what is known of each of its physical devices before one is opened.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "device/vulkan/api.hpp"
+#include "device/vulkan/features.hpp"
+#include "spry/device_info.hpp"
+
+namespace spry::device::vulkan {
+
+class Instance {
+ public:
+  /// Our own. With `SPRY_VULKAN_VALIDATE=1` it has the Khronos validation layer, synchronisation checks included.
+  Instance();
+  /// The host's, which is never destroyed.
+  Instance(PFN_vkGetInstanceProcAddr find, VkInstance borrowed) : api(find, borrowed), handle_(borrowed) {}
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+  ~Instance();
+
+  [[nodiscard]] VkInstance handle() const { return handle_; }
+  /// Throws the validation layer's first complaint since the last call, as a bug of ours.
+  void throw_complaint();
+
+  InstanceFunctions api;
+
+ private:
+  static VKAPI_ATTR VkBool32 VKAPI_CALL complain(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
+                                                 VkDebugUtilsMessageTypeFlagsEXT types,
+                                                 const VkDebugUtilsMessengerCallbackDataEXT* data, void* instance);
+
+  VkInstance handle_ = VK_NULL_HANDLE;
+  bool owned_ = false;
+  VkDebugUtilsMessengerEXT messenger_ = VK_NULL_HANDLE;
+  std::mutex mutex_;
+  std::string complaint_;
+};
+
+struct Adapter {
+  std::shared_ptr<Instance> instance;
+  VkPhysicalDevice handle = VK_NULL_HANDLE;
+  std::uint32_t version = 0;  // Of Vulkan, as far as we may use it.
+  std::uint32_t queue_family = 0;
+  bool draws = false;  // Whether that family takes graphics commands.
+  FeatureSet features;
+  VkPhysicalDeviceProperties properties{};
+  VkPhysicalDeviceMemoryProperties memory{};
+  VkPhysicalDeviceSubgroupSizeControlProperties subgroup_control{};
+  VkShaderStageFlags subgroup_stages = 0;
+  std::uint64_t largest_allocation = 0;
+  DeviceInfo info;
+
+  [[nodiscard]] bool has(std::string_view feature) const { return features.contains(feature); }
+  /// Refuses `what` unless the feature is on.
+  void require(std::string_view feature, std::string_view what) const;
+  [[nodiscard]] VkFormatProperties format_properties(VkFormat format) const;
+};
+
+/// A device as it is when made with `creation`. One older than Vulkan 1.2 is refused.
+Adapter describe(std::shared_ptr<Instance> instance, VkPhysicalDevice device, std::uint32_t version,
+                 std::uint32_t queue_family, const VkDeviceCreateInfo* creation);
+
+/// The devices that we can use, best first, each with all that we would turn on. Finding none is an error.
+std::vector<Adapter> find_adapters();
+
+}  // namespace spry::device::vulkan

@@ -1,0 +1,244 @@
+#include "device/vulkan/shader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "spirv/validate.hpp"
+#include "spirv/writer.hpp"
+#include "support/error.hpp"
+
+namespace spry::device::vulkan {
+namespace {
+
+using spirv::Id;
+using spirv::Instruction;
+using spirv::Module;
+
+VkDescriptorType descriptor_type(const Binding& binding, const std::string& file) {
+  switch (binding.kind) {
+    case BindingKind::uniform_buffer: return VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+    case BindingKind::storage_buffer: return VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+    case BindingKind::sampled_image: return VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
+    case BindingKind::storage_image: return VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
+    case BindingKind::combined_image_sampler: return VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+    case BindingKind::sampler: return VK_DESCRIPTOR_TYPE_SAMPLER;
+    case BindingKind::uniform_texel_buffer: return VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER;
+    case BindingKind::storage_texel_buffer: return VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
+    default: unsupported(R"({}: "{}" is a kind of binding that spry cannot fill)", file, binding.name);
+  }
+}
+
+/// Joins a second variable, or a second stage's, to a slot.
+void share(SlotLayout& slot, const SlotLayout& other, const std::string& file) {
+  if (slot.type != other.type) {
+    // An image and a sampler, apart or together, can share a combined descriptor.
+    if (std::max(slot.type, other.type) > VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE) {
+      bad_program(R"({}: "{}" and "{}" are of different kinds, but both are at set {}, binding {})", file, slot.name,
+                  other.name, slot.set, slot.binding);
+    }
+    slot.type = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+  }
+  slot.count = slot.count == 0 || other.count == 0 ? 0 : std::max(slot.count, other.count);
+  slot.stages |= other.stages;
+  slot.written |= other.written;
+  if (!slot.image) slot.image = other.image;
+}
+
+bool writes(const BindingUse& use) { return use.access == Access::write || use.access == Access::read_write; }
+
+/// The ids that an entry's functions mention. Literals are taken for ids too, which can only add to them.
+std::unordered_set<Id> mentioned_by(const Module& module, const Shader& shader) {
+  std::vector<Id> functions;
+  std::size_t index = 0;
+  for (const Instruction& instruction : module.instructions()) {
+    if (instruction.opcode == spv::OpEntryPoint && index++ == shader.entry_index) {
+      functions.push_back(instruction.operand(1));
+    }
+  }
+  std::unordered_set<Id> mentioned;
+  std::unordered_set<Id> called;
+  while (!functions.empty()) {
+    const Id function = functions.back();
+    functions.pop_back();
+    for (const Instruction& instruction : module.function(function)) {
+      if (instruction.opcode == spv::OpLine) continue;
+      mentioned.insert(instruction.operands.begin(), instruction.operands.end());
+      if (instruction.opcode == spv::OpFunctionCall && called.insert(instruction.operand(0)).second) {
+        functions.push_back(instruction.operand(0));
+      }
+    }
+  }
+  return mentioned;
+}
+
+/// The least that each type takes in shared memory, which is its size without padding.
+std::unordered_map<Id, double> packed_sizes(const Module& module) {
+  std::unordered_map<Id, double> sizes;  // Doubles, since nested arrays can pass any integer.
+  for (const Instruction& type : module.instructions()) {
+    switch (type.opcode) {
+      case spv::OpTypeBool: sizes[type.result] = 4; break;
+      case spv::OpTypeInt:
+      case spv::OpTypeFloat: sizes[type.result] = type.operand(0) / 8.0; break;
+      case spv::OpTypeVector:
+      case spv::OpTypeMatrix: sizes[type.result] = sizes[type.operand(0)] * type.operand(1); break;
+      case spv::OpTypeArray:
+        if (const Instruction& length = module.definition(type.operand(1)); length.opcode == spv::OpConstant) {
+          sizes[type.result] = sizes[type.operand(0)] * length.operand(0);
+        }
+        break;
+      case spv::OpTypeStruct:
+        for (const Id member : type.operands) sizes[type.result] += sizes[member];
+        break;
+      default: break;
+    }
+  }
+  return sizes;
+}
+
+void require_shared_memory(const Module& module, const Shader& shader, const Adapter& adapter) {
+  const std::unordered_set<Id> mentioned = mentioned_by(module, shader);
+  std::unordered_map<Id, double> sizes = packed_sizes(module);
+  double bytes = 0;
+  for (const Instruction& variable : module.instructions()) {
+    if (variable.opcode != spv::OpVariable || variable.operand(0) != spv::StorageClassWorkgroup) continue;
+    if (variable.operands.size() > 1) {
+      adapter.require("shaderZeroInitializeWorkgroupMemory", module.name() + ": zeroed shared memory");
+    }
+    if (!mentioned.contains(variable.result)) continue;
+    const Id type = module.definition(variable.type).operand(1);
+    // Blocks all lie on top of each other.
+    bytes = module.decoration(type, spv::DecorationBlock) ? std::max(bytes, sizes[type]) : bytes + sizes[type];
+  }
+  const std::uint64_t most = adapter.info.limits.shared_memory_bytes;
+  if (bytes > static_cast<double>(most)) {
+    unsupported("{} uses {:.0f} bytes of shared memory, but {} has {}", module.name(), bytes, adapter.info.id, most);
+  }
+}
+
+/// Float controls are offered for each width apart.
+void require_float_controls(const Module& module, const Adapter& adapter) {
+  constexpr std::string_view controls[] = {"DenormPreserve", "DenormFlushToZero", "SignedZeroInfNanPreserve",
+                                           "RoundingModeRTE", "RoundingModeRTZ"};
+  for (const Instruction& mode : module.instructions()) {
+    if (mode.opcode != spv::OpExecutionMode) continue;
+    const std::uint32_t control = mode.operand(1) - spv::ExecutionModeDenormPreserve;
+    if (control < std::size(controls)) {
+      adapter.require(fmt::format("shader{}Float{}", controls[control], mode.operand(2)), module.name());
+    }
+  }
+}
+
+/// What the validator cannot know, since it depends on the device.
+void require_of_device(const Module& module, const Shader& shader, const Adapter& adapter) {
+  require_float_controls(module, adapter);
+  const VkShaderStageFlagBits stage = stage_of(shader);
+  if (stage == VK_SHADER_STAGE_COMPUTE_BIT) return require_shared_memory(module, shader, adapter);
+  if (std::ranges::any_of(shader.entry().bindings, writes)) {
+    adapter.require(stage == VK_SHADER_STAGE_VERTEX_BIT ? "vertexPipelineStoresAndAtomics" : "fragmentStoresAndAtomics",
+                    module.name() + ": writing to a buffer or image while drawing");
+  }
+  if (module.declares(spv::CapabilityGroupNonUniform) && shader.manifest->entries.size() == 1 &&
+      (adapter.subgroup_stages & stage) == 0) {
+    unsupported("{}: {} has no subgroup operations in this stage", module.name(), adapter.info.id);
+  }
+}
+
+Module renumbered(const Module& module, const Signature& signature) {
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> numbers;
+  for (const SlotLayout& slot : signature.slots) numbers.try_emplace({slot.set, slot.binding}, numbers.size());
+
+  spirv::Writer writer(module);
+  const auto decorate_all = [&] {
+    for (const Instruction& variable : module.instructions()) {
+      const auto binding = module.literal(variable.result, spv::DecorationBinding);
+      if (variable.opcode != spv::OpVariable || !binding) continue;
+      const std::uint32_t set = module.literal(variable.result, spv::DecorationDescriptorSet).value_or(0);
+      const std::uint32_t number = numbers.try_emplace({set, *binding}, numbers.size()).first->second;
+      writer.add(spv::OpDecorate, {variable.result, spv::DecorationDescriptorSet, 0});
+      writer.add(spv::OpDecorate, {variable.result, spv::DecorationBinding, number});
+    }
+  };
+  bool decorated = false;
+  for (const Instruction& instruction : module.instructions()) {
+    const bool places =
+        instruction.opcode == spv::OpDecorate &&
+        (instruction.operand(1) == spv::DecorationBinding || instruction.operand(1) == spv::DecorationDescriptorSet);
+    if (!places) {
+      writer.copy(instruction);
+    } else if (!std::exchange(decorated, true)) {
+      decorate_all();
+    }
+  }
+  return writer.finish();
+}
+
+}  // namespace
+
+VkShaderStageFlagBits stage_of(const Shader& shader) {
+  switch (shader.entry().stage) {
+    case Stage::compute: return VK_SHADER_STAGE_COMPUTE_BIT;
+    case Stage::vertex: return VK_SHADER_STAGE_VERTEX_BIT;
+    case Stage::fragment: return VK_SHADER_STAGE_FRAGMENT_BIT;
+    default:
+      unsupported(R"({}: on Vulkan spry runs compute, vertex and fragment entries, and "{}" is none of them)",
+                  shader.module->name(), shader.entry().name);
+  }
+}
+
+Signature signature_of(std::span<const Shader> shaders, const Adapter& adapter) {
+  Signature signature{.file = shaders.back().module->name()};
+  std::map<std::pair<std::uint32_t, std::uint32_t>, SlotLayout> slots;
+  for (const Shader& shader : shaders) {
+    const std::string& file = shader.module->name();
+    const VkShaderStageFlags stage = stage_of(shader);
+    for (const BindingUse& use : shader.entry().bindings) {
+      const Binding& binding = shader.manifest->bindings[use.index];
+      const SlotLayout slot{
+          .set = binding.set,
+          .binding = binding.binding,
+          .name = binding.name.empty() ? fmt::format("@{}.{}", binding.set, binding.binding) : binding.name,
+          .type = descriptor_type(binding, file),
+          .count = binding.count.value_or(1),
+          .stages = stage,
+          .written = writes(use),
+          .image = binding.image};
+      if (slot.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER &&
+          binding.layout->size > adapter.info.limits.uniform_buffer_bytes) {
+        unsupported(R"({}: the uniform block "{}" has {} bytes, but {} takes at most {})", file, slot.name,
+                    binding.layout->size, adapter.info.id, adapter.info.limits.uniform_buffer_bytes);
+      }
+      const auto [place, added] = slots.try_emplace({slot.set, slot.binding}, slot);
+      if (!added) share(place->second, slot, file);
+    }
+    if (const auto& use = shader.entry().push_constant) {
+      const std::uint64_t size = shader.manifest->push_constants[use->index].layout->size;
+      if (size > adapter.info.limits.push_constant_bytes) {
+        unsupported("{} has {} bytes of push constants, but {} takes at most {}", file, size, adapter.info.id,
+                    adapter.info.limits.push_constant_bytes);
+      }
+      signature.push_constants.stageFlags |= stage;
+      signature.push_constants.size = std::max<std::uint32_t>(signature.push_constants.size, (size + 3) / 4 * 4);
+    }
+    signature.follows_addresses |= shader.module->declares(spv::CapabilityPhysicalStorageBufferAddresses);
+  }
+  for (auto& [place, slot] : slots) signature.slots.push_back(std::move(slot));
+  return signature;
+}
+
+Module for_driver(const Shader& shader, const Signature& signature, const Adapter& adapter) {
+  const std::vector<std::string> missing = missing_for(*shader.module, adapter.features);
+  if (!missing.empty()) {
+    unsupported("{} needs {}, which {} ({}) lacks", shader.module->name(), fmt::join(missing, ", "), adapter.info.id,
+                adapter.info.name);
+  }
+  const Module valid = spirv::validate(
+      *shader.module, spirv::environment_named(adapter.has("VK_VERSION_1_3") ? "vulkan1.3" : "vulkan1.2"));
+  require_of_device(valid, shader, adapter);
+  return renumbered(valid, signature);
+}
+
+}  // namespace spry::device::vulkan
