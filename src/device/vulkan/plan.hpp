@@ -48,6 +48,7 @@ class Plan {
   Recorder bind(const Pipeline& pipeline, VkPipelineBindPoint point, const Arguments& arguments, Uses& uses);
   Recorder draw(const Draw& draw, Uses& uses);
   VkRenderingAttachmentInfo attach(const Surface& surface, Uses& uses);
+  void resolve(const ColorAttachment& color, const RenderPass& pass);
 
   /// Where a shader or a draw finds a plain value.
   Slice place(std::span<const std::byte> bytes, bool storage);

@@ -47,6 +47,11 @@ struct Attachments {
   }
 };
 
+/// Mesa 22's software driver ignores the layers of a pass's own resolve, so those get a command after the pass.
+bool resolves_later(const ColorAttachment& color) {
+  return color.resolve.texture && (color.surface.layer != 0 || color.resolve.layer != 0);
+}
+
 void require_viewport(const Viewport& viewport, const Context& context) {
   const VkPhysicalDeviceLimits& limits = context.limits();
   const auto inside = [&](float start, float length, std::uint32_t most) {
@@ -82,6 +87,23 @@ VkRenderingAttachmentInfo Plan::attach(const Surface& surface, Uses& uses) {
   attachment.imageView = texture.view(type, {texture.aspects(), surface.level, 1, surface.layer, 1});
   attachment.imageLayout = VK_IMAGE_LAYOUT_GENERAL;
   return attachment;
+}
+
+void Plan::resolve(const ColorAttachment& color, const RenderPass& pass) {
+  const Surface& target = color.resolve;
+  Step step;
+  const VulkanTexture& from = use(*color.surface.texture, 0, 1, VK_IMAGE_USAGE_TRANSFER_SRC_BIT, false, step.uses);
+  const VulkanTexture& to = use(*target.texture, target.level, 1, VK_IMAGE_USAGE_TRANSFER_DST_BIT, true, step.uses);
+  const bool slice = to.options().dimension == ImageDimension::three;
+  const VkImageResolve region{.srcSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, color.surface.layer, 1},
+                              .dstSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, target.level, slice ? 0 : target.layer, 1},
+                              .dstOffset = {0, 0, static_cast<std::int32_t>(slice ? target.layer : 0)},
+                              .extent = {pass.width, pass.height, 1}};
+  step.record = [&api = context_.api, &from, &to, region](VkCommandBuffer commands) {
+    api.CmdResolveImage(commands, from.handle(), VK_IMAGE_LAYOUT_GENERAL, to.handle(), VK_IMAGE_LAYOUT_GENERAL, 1,
+                        &region);
+  };
+  steps_.push_back(std::move(step));
 }
 
 Plan::Recorder Plan::draw(const Draw& draw, Uses& uses) {
@@ -153,7 +175,7 @@ void Plan::add(const RenderPass& pass) {
       attachment.loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR;
       attachment.clearValue.color = clear_value(format, *color.clear);
     }
-    if (color.resolve.texture) {
+    if (color.resolve.texture && !resolves_later(color)) {
       attachment.resolveMode =
           format.kind() == ScalarKind::floating ? VK_RESOLVE_MODE_AVERAGE_BIT : VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
       attachment.resolveImageView = attach(color.resolve, surfaces).imageView;
@@ -190,6 +212,9 @@ void Plan::add(const RenderPass& pass) {
     part_uses.insert(part_uses.end(), uses.begin(), uses.end());
   }
   end_part();
+  for (const ColorAttachment& color : pass.colors) {
+    if (resolves_later(color)) resolve(color, pass);
+  }
 }
 
 }  // namespace spry::device::vulkan

@@ -1,0 +1,1 @@
+spry_tests(format spry_format)
