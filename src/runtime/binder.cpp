@@ -1,0 +1,333 @@
+#include "runtime/binder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "manifest/pack.hpp"
+#include "runtime/texture_state.hpp"
+#include "support/error.hpp"
+
+namespace spry {
+
+/// What a set of bindings came to for the pipelines that it was last used with.
+class BindingsCache {
+ public:
+  static BindingsCache* of(const Bindings& bindings) { return bindings.cache_.get(); }
+
+  std::shared_ptr<const Sources> find(const Binder* binder) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.binder.get() == binder; });
+    return found == entries_.end() ? nullptr : found->sources;
+  }
+
+  void store(std::shared_ptr<const Binder> binder, std::shared_ptr<const Sources> sources) {
+    const std::scoped_lock lock(mutex_);
+    entries_[next_++ % entries_.size()] = {std::move(binder), std::move(sources)};
+  }
+
+ private:
+  struct Entry {
+    std::shared_ptr<const Binder> binder;
+    std::shared_ptr<const Sources> sources;
+  };
+
+  std::mutex mutex_;
+  std::array<Entry, 4> entries_;
+  std::size_t next_ = 0;
+};
+
+namespace {
+
+using manifest::Target;
+
+/// Larger plain values are packed at each call, straight into its command.
+constexpr std::uint64_t largest_kept_packed = 4096;
+constexpr std::uint32_t most_descriptors = 1 << 20;
+
+auto slot_key(const Target* target) {
+  const Binding& binding = *target->declaration.binding;
+  const bool push = binding.kind == BindingKind::push_constant;
+  return std::tuple(push, push ? 0 : binding.set, push ? 0 : binding.binding);
+}
+
+/// A value that the user gave, for one descriptor.
+struct Given {
+  const Target* target;
+  std::uint32_t element;
+  std::string name;
+  Value value;
+};
+
+bool holds_pointer(const Layout& layout) {
+  if (layout.element) return holds_pointer(*layout.element);
+  return layout.kind == Layout::Kind::pointer ||
+         std::ranges::any_of(layout.members, [](const Member& member) { return holds_pointer(*member.layout); });
+}
+
+bool is_inside(const Target& inner, const Target& outer) {
+  return inner.root == outer.root && inner.members.size() >= outer.members.size() &&
+         std::equal(outer.members.begin(), outer.members.end(), inner.members.begin());
+}
+
+/// Whether the members of a block go by their own names alone.
+bool has_bare_members(const Target& root, const std::vector<Target>& targets) {
+  if (root.children.empty()) return false;
+  const Target& first = targets[root.children[0]];
+  return !first.wrapped && !first.path.starts_with(root.path + ".");
+}
+
+/// Sorts the user's values by descriptor, and joins those of a block's members.
+class Gatherer {
+ public:
+  Gatherer(const manifest::Names& names, const Bindings& bindings) : targets_(names.targets()) {
+    given_.reserve(bindings.values().size());
+    for (const auto& [name, value] : bindings.values()) {
+      const auto [target, element] = names.find(name);
+      if (!target->declaration.used || !value.has_value()) continue;
+      if (element || !target->declaration.binding->count) {
+        given_.push_back({target, element.value_or(0), name, value});
+      } else {
+        add_descriptors(*target, name, value);
+      }
+    }
+    std::ranges::stable_sort(given_, {},
+                             [](const Given& given) { return std::pair(given.target->root, given.element); });
+  }
+
+  std::vector<Source> gather(const std::vector<const Target*>& aliases) {
+    const Target* sampler = nullptr;
+    const Target* chosen = nullptr;
+    const Target* fallback = nullptr;
+    for (const Target* alias : aliases) {
+      if (alias->declaration.binding->kind == BindingKind::sampler) {
+        if (sampler == nullptr || descriptor_count(*alias) != 0) sampler = alias;
+        continue;
+      }
+      if (fallback == nullptr) fallback = alias;
+      if (descriptor_count(*alias) == 0) continue;
+      if (chosen != nullptr) {
+        bad_request("\"{}\" and \"{}\" are both {}, so give just one", chosen->path, alias->path,
+                    manifest::slot_name(*alias->declaration.binding));
+      }
+      chosen = alias;
+    }
+    const Target& root = *(chosen != nullptr ? chosen : fallback != nullptr ? fallback : sampler);
+    const std::uint32_t declared = root.declaration.binding->count.value_or(1);
+    const std::uint32_t count = declared != 0 ? declared : std::max(descriptor_count(root), 1U);
+    if (count > most_descriptors) bad_request("{} has more than {} descriptors", root.path, most_descriptors);
+
+    std::vector<Source> sources;
+    sources.reserve(count);
+    for (std::uint32_t element = 0; element < count; ++element) {
+      sources.push_back(source(root, element));
+      if (sampler == nullptr || sampler == &root) continue;
+      // An image and a sampler that share a slot are one combined descriptor.
+      Source& combined = sources.back();
+      combined.combined = true;
+      const Value separate = source(*sampler, element).value;
+      if (separate.has_value() && combined.value.has_value()) combined.value = with_sampler(combined.value, separate);
+    }
+    return sources;
+  }
+
+  void refuse_missing() {
+    constexpr std::size_t most_listed = 12;
+    if (missing_.empty()) return;
+    const std::size_t more = missing_.size() - std::min(missing_.size(), most_listed);
+    missing_.resize(missing_.size() - more);
+    bad_request("no value was given for {}{}", fmt::join(missing_, ", "),
+                more == 0 ? "" : fmt::format(" and {} more", more));
+  }
+
+ private:
+  void add_descriptors(const Target& target, const std::string& name, const Value& value) {
+    const std::uint32_t count = *target.declaration.binding->count;
+    const bool listed = ValueNode::get<ValueNode::List>(value) != nullptr || value.size() != 0;
+    const std::size_t given = listed ? value.size() : 1;
+    if ((count != 0 && given != count) || given > most_descriptors) {
+      bad_request("{0} is an array of {1} descriptors, but {2} was given; give a list, or {0}[0] and so on", name,
+                  count, listed ? fmt::format("a list of {}", given) : ValueNode::describe(value));
+    }
+    for (std::uint32_t i = 0; i < given; ++i) {
+      given_.push_back({&target, i, fmt::format("{}[{}]", name, i), listed ? value[i] : value});
+    }
+  }
+
+  /// One more than the last that was given.
+  [[nodiscard]] std::uint32_t descriptor_count(const Target& root) const {
+    const auto end =
+        std::ranges::upper_bound(given_, root.root, {}, [](const Given& given) { return given.target->root; });
+    if (end == given_.begin() || std::prev(end)->target->root != root.root) return 0;
+    return std::min(std::prev(end)->element, most_descriptors) + 1;
+  }
+
+  Source source(const Target& root, std::uint32_t element) {
+    const std::span<const Given> given =
+        std::ranges::equal_range(given_, std::pair(root.root, element), {},
+                                 [](const Given& each) { return std::pair(each.target->root, each.element); });
+    if (given.size() == 1 && given[0].target->whole) return {&root, given[0].name, given[0].value};
+    if (given.empty() && root.declaration.binding->kind == BindingKind::sampler) return {&root, root.path};
+
+    std::string name = root.path;
+    if (root.declaration.binding->count) {
+      name += fmt::format("[{}]", element);
+    } else if (has_bare_members(root, targets_)) {
+      name.clear();
+    }
+    if (given.empty() && root.declaration.binding->count) {
+      missing_.push_back(fmt::format("\"{}\"", name));
+      return {&root, name};
+    }
+    return {&root, std::move(name), join(root, given)};
+  }
+
+  Value join(const Target& target, std::span<const Given> given) {
+    const Given* own = nullptr;
+    const Given* inner = nullptr;
+    for (const Given& each : given) {
+      if (each.target == &target && own == nullptr) {
+        own = &each;
+      } else if (is_inside(*each.target, target)) {
+        inner = &each;
+      }
+    }
+    if (own != nullptr && inner != nullptr) {
+      bad_request("{} is given twice, by \"{}\" and by \"{}\"", inner->target->path, own->name, inner->name);
+    }
+    if (own != nullptr) return own->value;
+    if (target.children.empty()) {
+      if (target.layout && manifest::is_struct(*target.layout)) return zeros();
+      note_missing(target);
+      return {};
+    }
+    std::vector<Value> members;
+    members.reserve(target.children.size());
+    for (const std::size_t child : target.children) members.push_back(join(targets_[child], given));
+    return ValueNode::make(ValueNode::List{std::move(members), ValueNode::List::Kind::members});
+  }
+
+  void note_missing(const Target& target) {
+    const Binding& binding = *target.declaration.binding;
+    const Target& root = targets_[target.root];
+    const bool by_block = target.whole && target.path.starts_with(root.path + ".") && target.layout->element;
+    std::string type = target.layout ? target.layout->type : std::string(to_string(binding.kind));
+    if (!target.layout) std::ranges::replace(type, '_', ' ');
+    missing_.push_back(fmt::format("\"{}\" ({})", by_block ? root.path : target.path, type));
+  }
+
+  const std::vector<Target>& targets_;
+  std::vector<Given> given_;  // By binding and descriptor.
+  std::vector<std::string> missing_;
+};
+
+void pack_if_small(Source& source) {
+  const manifest::LayoutPtr& layout = source.root->layout;
+  if (!layout || ValueNode::get<ValueNode::Handle>(source.value) != nullptr || ValueNode::is_raw(source.value)) return;
+  const manifest::Path path(source.name);
+  const manifest::Sized sized = manifest::measure(source.value, layout, path);
+  if (sized.bytes <= largest_kept_packed && !holds_pointer(*layout)) {
+    source.packed = manifest::pack(source.value, sized, path);
+  }
+}
+
+Parameter parameter_of(const manifest::Names& names, const Target* target, std::optional<std::uint32_t> element) {
+  const std::string path = target->path;
+  while (target->children.size() == 1) {
+    const Target& member = names.targets()[target->children[0]];
+    if (!member.wrapped && !(target->members.empty() && member.layout->kind == Layout::Kind::array)) break;
+    target = &member;
+  }
+  const auto [binding, used, access] = target->declaration;
+  return {path, manifest::slot_name(*binding), binding, element, target->members, target->layout, used, access};
+}
+
+}  // namespace
+
+Bindings::Bindings() : cache_(std::make_shared<BindingsCache>()) {}
+
+Bindings::Bindings(std::initializer_list<NamedValue> values)
+    : values_(values), cache_(std::make_shared<BindingsCache>()) {}
+
+Bindings& Bindings::set(std::string_view name, Value value) {
+  cache_ = std::make_shared<BindingsCache>();
+  const auto found = std::ranges::find(values_, name, &NamedValue::name);
+  if (found == values_.end()) {
+    values_.emplace_back(std::string(name), std::move(value));
+  } else {
+    found->value = std::move(value);
+  }
+  return *this;
+}
+
+Bindings& Bindings::erase(std::string_view name) {
+  cache_ = std::make_shared<BindingsCache>();
+  std::erase_if(values_, [&](const NamedValue& value) { return value.name == name; });
+  return *this;
+}
+
+Binder::Binder(std::shared_ptr<const Manifest> manifest, const std::vector<manifest::Declaration>& declarations,
+               const std::string& file)
+    : manifest_(std::move(manifest)), file_(file), names_(declarations, file) {
+  std::vector<const Target*> used;
+  for (const Target& target : names_.targets()) {
+    if (target.members.empty() && target.declaration.used) used.push_back(&target);
+  }
+  std::ranges::stable_sort(used, {}, slot_key);
+  for (const Target* target : used) {
+    if (slots_.empty() || slot_key(slots_.back().front()) != slot_key(target)) slots_.emplace_back();
+    slots_.back().push_back(target);
+  }
+}
+
+Sources Binder::gather(const Bindings& bindings) const {
+  return naming_file(file_, [&] {
+    Gatherer gatherer(names_, bindings);
+    Sources sources;
+    sources.reserve(slots_.size());
+    for (const Slot& slot : slots_) sources.push_back(gatherer.gather(slot));
+    gatherer.refuse_missing();
+    return sources;
+  });
+}
+
+std::shared_ptr<const Sources> Binder::resolve(const std::shared_ptr<const Binder>& binder, const Bindings& bindings) {
+  BindingsCache* cache = BindingsCache::of(bindings);
+  if (auto kept = cache != nullptr ? cache->find(binder.get()) : nullptr) return kept;
+  auto sources = std::make_shared<Sources>(binder->gather(bindings));
+  naming_file(binder->file_, [&] {
+    for (std::vector<Source>& slot : *sources) std::ranges::for_each(slot, pack_if_small);
+  });
+  if (cache != nullptr) cache->store(binder, sources);
+  return sources;
+}
+
+Parameter Parameters::find(std::string_view name) const {
+  const auto [target, element] = binder_->names().find(name);
+  return parameter_of(binder_->names(), target, element);
+}
+
+std::vector<Parameter> Parameters::used() const {
+  const auto& targets = binder_->names().targets();
+  std::vector<Parameter> parameters;
+  for (const Target& target : targets) {
+    if (!target.members.empty() || !target.declaration.used) continue;
+    const bool by_member = target.children.size() == 1 && has_bare_members(target, targets);
+    parameters.push_back(parameter_of(binder_->names(), by_member ? &targets[target.children[0]] : &target, {}));
+  }
+  return parameters;
+}
+
+Bindings Parameters::gather(const Bindings& bindings) const {
+  Bindings gathered;
+  for (const std::vector<Source>& slot : binder_->gather(bindings)) {
+    for (const Source& source : slot) {
+      if (!source.value.has_value()) continue;
+      gathered.set(source.name.empty() ? source.root->path : source.name, source.value);
+    }
+  }
+  return gathered;
+}
+
+}  // namespace spry

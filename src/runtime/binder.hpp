@@ -1,0 +1,71 @@
+// From values by name to a device's arguments, in three steps: `gather` gives each descriptor its value, `resolve` does
+// all that a later call could reuse, and `arguments` puts residents in place.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "manifest/names.hpp"
+#include "runtime/runtime_state.hpp"
+#include "spry/bindings.hpp"
+#include "spry/error.hpp"
+
+namespace spry {
+
+/// The value of one descriptor, or of the push constants.
+struct Source {
+  const manifest::Target* root = nullptr;
+  std::string name;       // For messages. Empty for a block without a name that was given by its members.
+  Value value;            // None for a sampler that was left out.
+  bool combined = false;  // Whether a sampler shares this image's slot.
+  std::optional<device::Bytes> packed;
+};
+
+/// The sources of each slot, in the order of the binder's slots.
+using Sources = std::vector<std::vector<Source>>;
+
+/// Usable from several threads.
+class Binder {
+ public:
+  /// `declarations` point into `manifest`. `file` is for messages.
+  Binder(std::shared_ptr<const Manifest> manifest, const std::vector<manifest::Declaration>& declarations,
+         const std::string& file);
+
+  [[nodiscard]] const manifest::Names& names() const { return names_; }
+
+  /// Refuses a name that is unknown, ambiguous, repeated or missing.
+  [[nodiscard]] Sources gather(const Bindings& bindings) const;
+
+  /// Also packs small plain values. Keeps the result in `bindings` until they change.
+  [[nodiscard]] static std::shared_ptr<const Sources> resolve(const std::shared_ptr<const Binder>& binder,
+                                                              const Bindings& bindings);
+
+  /// Refuses a value that does not fit. With `check_only`, nothing that is on a device is moved, and the result is of
+  /// no use.
+  [[nodiscard]] device::Arguments arguments(const Sources& sources, Batch& batch, bool check_only = false) const;
+
+ private:
+  /// The used bindings that share a set and number.
+  using Slot = std::vector<const manifest::Target*>;
+
+  std::shared_ptr<const Manifest> manifest_;
+  std::string file_;
+  manifest::Names names_;
+  std::vector<Slot> slots_;  // In ascending order, then the push constants.
+};
+
+/// Calls `action`, and starts the message of an error that it throws with the name of the file.
+template <class Action>
+auto naming_file(const std::string& file, Action action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).find(file) != std::string_view::npos) throw;
+    throw Error(error.kind(), file + ": " + error.what());
+  }
+}
+
+}  // namespace spry

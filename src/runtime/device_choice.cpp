@@ -1,0 +1,200 @@
+// Which device a runtime gets. Vulkan's loader is opened only when a preference calls for it.
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cstdlib>
+#include <mutex>
+#include <optional>
+#include <ranges>
+
+#include "device/vulkan/vulkan_device.hpp"
+#include "runtime/runtime_state.hpp"
+#include "support/error.hpp"
+
+#ifdef SPRY_HAS_CPU
+#include "device/cpu/cpu_device.hpp"
+#endif
+
+namespace spry {
+namespace {
+
+using DevicePtr = std::shared_ptr<device::Device>;
+
+constexpr std::uint32_t most_threads = 4096;
+constexpr std::string_view not_built = "this build of spry leaves it out";
+
+#ifdef SPRY_HAS_CPU
+DevicePtr open_cpu(const device::DeviceOptions& options) { return device::cpu::create_device(options); }
+void list_cpu(DeviceList& list) { list.available.push_back(device::cpu::describe_device()); }
+#else
+DevicePtr open_cpu(const device::DeviceOptions&) { unsupported("{}", not_built); }
+void list_cpu(DeviceList& list) { list.unavailable.push_back({"cpu", std::string(not_built)}); }
+#endif
+
+#ifdef SPRY_HAS_VULKAN
+device::vulkan::Listing list_vulkan() { return device::vulkan::list_devices(); }
+DevicePtr open_vulkan(std::size_t index, const device::DeviceOptions& options) {
+  return device::vulkan::create_device(index, options);
+}
+#else
+device::vulkan::Listing list_vulkan() { return {{}, std::string(not_built)}; }
+DevicePtr open_vulkan(std::size_t, const device::DeviceOptions&) { unsupported("{}", not_built); }
+#endif
+
+std::optional<std::uint32_t> whole_number(std::string_view text) {
+  std::uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+std::string_view environment(const char* name) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? text : "";
+}
+
+std::optional<std::uint32_t> vulkan_index(std::string_view name) {
+  constexpr std::string_view prefix = "vulkan:";
+  return name.starts_with(prefix) ? whole_number(name.substr(prefix.size())) : std::nullopt;
+}
+
+std::vector<std::string> preferences(const RuntimeOptions& options) {
+  std::vector<std::string> names = options.devices;
+  if (names.empty()) {
+    for (const auto part : std::views::split(environment("SPRY_DEVICE"), ',')) {
+      std::string name(part.begin(), part.end());
+      std::erase(name, ' ');
+      if (!name.empty()) names.push_back(std::move(name));
+    }
+  }
+  if (names.empty()) return {"gpu", "cpu"};
+  const std::vector<std::string> known{"cpu", "gpu", "vulkan", "webgpu"};
+  for (const std::string& name : names) {
+    if (std::ranges::find(known, name) != known.end() || vulkan_index(name)) continue;
+    bad_request("there is no device \"{}\"{}; choose cpu, gpu, vulkan or vulkan:N", name,
+                options.devices.empty() ? ", which SPRY_DEVICE asks for" : "");
+  }
+  return names;
+}
+
+std::uint32_t thread_count(const RuntimeOptions& options) {
+  if (options.cpu_threads > most_threads) {
+    bad_request("the CPU device takes at most {} threads, not {}", most_threads, options.cpu_threads);
+  }
+  const std::string_view text = environment("SPRY_THREADS");
+  if (options.cpu_threads != 0 || text.empty()) return options.cpu_threads;
+  const auto count = whole_number(text);
+  if (!count || *count > most_threads) {
+    bad_request("SPRY_THREADS must be a whole number up to {}, not \"{}\"", most_threads, text);
+  }
+  return *count;
+}
+
+/// Tries devices until one will do, and keeps the reason against each of the others.
+class Search {
+ public:
+  explicit Search(const RuntimeOptions& options)
+      : programs_(options.programs),
+        options_{.log = options.log, .threads = thread_count(options), .force_staging = options.force_staging} {}
+
+  std::optional<Runtime> try_preference(const std::string& name) {
+    if (name == "cpu") return try_device(name, [&] { return open_cpu(options_); });
+    if (const auto index = vulkan_index(name)) return try_device(name, [&] { return open_vulkan(*index, options_); });
+    if (name == "webgpu") return pass_over(name, not_built);
+
+    const device::vulkan::Listing listing = list_vulkan();
+    if (listing.devices.empty()) return pass_over(name, listing.reason);
+    for (const DeviceInfo& info : listing.devices) {
+      if (name == "gpu" && !info.hardware_gpu) {
+        pass_over(info.id, "it is a software driver, which is used only when asked for by name");
+      } else if (auto runtime = try_preference(info.id)) {
+        return runtime;
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[noreturn]] void give_up() const {
+    if (reasons_.size() == 1) unsupported("cannot use {}", reasons_.front());
+    unsupported("no device will do:\n  {}", fmt::join(reasons_, "\n  "));
+  }
+
+ private:
+  std::nullopt_t pass_over(std::string_view name, std::string_view reason) {
+    reasons_.push_back(fmt::format("{}: {}", name, reason));
+    return std::nullopt;
+  }
+
+  template <class Open>
+  std::optional<Runtime> try_device(std::string_view name, Open open) {
+    std::optional<Runtime> runtime;
+    try {
+      runtime = RuntimeState::wrap(open());
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::internal) throw;
+      return pass_over(name, error.what());
+    }
+    for (const Module& program : programs_) {
+      const std::vector<std::string> lacking = runtime->lacks(program);
+      if (lacking.empty()) continue;
+      return pass_over(name, fmt::format("it lacks {}, which {} needs", fmt::join(lacking, ", "), program.name()));
+    }
+    return runtime;
+  }
+
+  const std::vector<Module>& programs_;
+  device::DeviceOptions options_;
+  std::vector<std::string> reasons_;
+};
+
+struct DefaultRuntime {
+  std::mutex mutex;
+  RuntimeOptions options;
+  std::optional<Runtime> runtime;
+};
+
+DefaultRuntime& default_runtime() {
+  // Never destroyed: by the time the process ends, a driver may have been unloaded.
+  static DefaultRuntime* const instance = std::make_unique<DefaultRuntime>().release();
+  return *instance;
+}
+
+}  // namespace
+
+Runtime create_runtime(const RuntimeOptions& options) {
+  Search search(options);
+  for (const std::string& name : preferences(options)) {
+    if (auto runtime = search.try_preference(name)) return *runtime;
+  }
+  search.give_up();
+}
+
+Runtime runtime() {
+  DefaultRuntime& shared = default_runtime();
+  const std::scoped_lock lock(shared.mutex);
+  if (!shared.runtime) shared.runtime = create_runtime(shared.options);
+  return *shared.runtime;
+}
+
+void configure(RuntimeOptions options) {
+  DefaultRuntime& shared = default_runtime();
+  const std::scoped_lock lock(shared.mutex);
+  shared.options = std::move(options);
+  shared.runtime.reset();
+}
+
+void configure(Runtime replacement) {
+  DefaultRuntime& shared = default_runtime();
+  const std::scoped_lock lock(shared.mutex);
+  shared.runtime = std::move(replacement);
+}
+
+DeviceList list_devices() {
+  DeviceList list;
+  list_cpu(list);
+  const device::vulkan::Listing vulkan = list_vulkan();
+  list.available.insert(list.available.end(), vulkan.devices.begin(), vulkan.devices.end());
+  if (vulkan.devices.empty()) list.unavailable.push_back({"vulkan", vulkan.reason});
+  return list;
+}
+
+}  // namespace spry
