@@ -12,8 +12,13 @@ namespace {
 using spirv::Id;
 using spirv::Instruction;
 
-/// glslang reaches a variable through these instructions alone.
-std::unordered_set<Id> used_ids(const spirv::Module& module) {
+bool is_binding_number(const Instruction& instruction) {
+  return instruction.opcode == spv::OpDecorate && instruction.operand(1) == spv::DecorationBinding;
+}
+
+}  // namespace
+
+std::unordered_set<Id> used_variables(const spirv::Module& module) {
   std::unordered_set<Id> used;
   for (const Instruction& instruction : module.instructions()) {
     switch (instruction.opcode) {
@@ -28,14 +33,8 @@ std::unordered_set<Id> used_ids(const spirv::Module& module) {
   return used;
 }
 
-bool is_binding_number(const Instruction& instruction) {
-  return instruction.opcode == spv::OpDecorate && instruction.operand(1) == spv::DecorationBinding;
-}
-
-}  // namespace
-
 spirv::Module separate_bindings(const spirv::Module& module, bool also_used) {
-  const std::unordered_set<Id> used = used_ids(module);
+  const std::unordered_set<Id> used = used_variables(module);
   std::vector<Id> resources;
   for (const Instruction& instruction : module.instructions()) {
     if (is_binding_number(instruction)) resources.push_back(instruction.operand(0));

@@ -1,8 +1,13 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "spirv/module.hpp"
 
 namespace spry::frontend {
+
+/// Among other ids, those of the variables that the code of a module from glslang uses.
+std::unordered_set<spirv::Id> used_variables(const spirv::Module& module);
 
 /// Moves resources off a binding that another has, to the lowest free number of their set. glslang leaves every unused
 /// resource that had no number at zero, and gives HLSL's `b0`, `t0` and `u0` one binding. Resources that the code uses

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <array>
+#include <csignal>
 #include <exception>
 
 namespace spry::frontend {
@@ -12,13 +14,22 @@ struct Task {
   std::exception_ptr failure;
 };
 
-void* perform(void* argument) {
-  auto* task = static_cast<Task*>(argument);
+void perform(Task* task) {
   try {
     task->work();
   } catch (...) {
     task->failure = std::current_exception();
   }
+}
+
+/// With a spare stack, a handler that the host has for crashes can still run should even the deep one overflow.
+void* perform_on_new_thread(void* argument) {
+  std::array<char, 1 << 16> spare;
+  stack_t stack{.ss_sp = spare.data(), .ss_size = spare.size()};
+  sigaltstack(&stack, nullptr);
+  perform(static_cast<Task*>(argument));
+  stack.ss_flags = SS_DISABLE;
+  sigaltstack(&stack, nullptr);
   return nullptr;
 }
 
@@ -31,7 +42,7 @@ void on_deep_stack(const std::function<void()>& work) {
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_bytes);
   pthread_t thread{};
-  const bool started = pthread_create(&thread, &attributes, perform, &task) == 0;
+  const bool started = pthread_create(&thread, &attributes, perform_on_new_thread, &task) == 0;
   pthread_attr_destroy(&attributes);
   if (started) {
     pthread_join(thread, nullptr);

@@ -11,9 +11,9 @@
 #include "frontend/binding_numbers.hpp"
 #include "frontend/deep_stack.hpp"
 #include "frontend/detect.hpp"
+#include "frontend/hlsl_repairs.hpp"
 #include "frontend/includes.hpp"
 #include "spirv/binary.hpp"
-#include "spirv/optimise.hpp"
 #include "support/disk_cache.hpp"
 #include "support/error.hpp"
 
@@ -141,7 +141,9 @@ void set_target(glslang::TShader& shader, const Job& job) {
   const auto vulkan = static_cast<glslang::EShTargetClientVersion>(glslang::EShTargetVulkan_1_0 | minor << 12);
   shader.setEnvInput(job.is_hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, job.stage, client, dialect_version);
   shader.setEnvClient(client, opengl ? glslang::EShTargetOpenGL_450 : vulkan);
-  shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(job.target.spirv_version));
+  // From HLSL, glslang 12 makes invalid modules of any later version.
+  const std::uint32_t version = std::min(job.target.spirv_version, spirv::version_word(1, job.is_hlsl ? 3 : 6));
+  shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(version));
 }
 
 /// Nothing if the source leaves out binding numbers and `number_bindings` is false.
@@ -173,11 +175,11 @@ std::optional<std::vector<std::uint32_t>> run_glslang(const Job& job, Includes& 
 
   glslang::TProgram program;
   program.addShader(&shader);
-  if (!program.link(messages) || !program.mapIO()) refuse_source(program.getInfoLog(), job, includer);
-  // For HLSL glslang only warns, and emits an empty entry.
+  const bool linked = program.link(messages) && program.mapIO();
   if (std::string_view(program.getInfoLog()).find("Entry point not found") != npos) {
     bad_request("{} has no function \"{}\"; name its entry with --entry", job.name, job.entry);
   }
+  if (!linked) refuse_source(program.getInfoLog(), job, includer);
   glslang::SpvOptions options;
   options.generateDebugInfo = true;
   options.disableOptimizer = true;
@@ -198,7 +200,7 @@ spirv::Module compile(const Job& job, Includes& includes) {
   }
   spirv::Module module = spirv::read_words(*run_glslang(job, includes, true), job.name);
   if (!job.is_hlsl) return separate_bindings(module, false);
-  return separate_bindings(spirv::optimise(module, spirv::Goal::legality), job.text.find("vk::binding") == npos);
+  return separate_bindings(repair_hlsl(module), job.text.find("vk::binding") == npos);
 }
 
 Job plan(const std::string& text, const std::string& name, bool is_hlsl, const Environment& target,

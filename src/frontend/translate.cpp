@@ -5,8 +5,11 @@
 
 #include <algorithm>
 #include <memory>
+#include <unordered_set>
 
 #include "frontend/deep_stack.hpp"
+#include "spirv/freeze.hpp"
+#include "spirv/writer.hpp"
 #include "support/error.hpp"
 
 namespace spry::frontend {
@@ -54,6 +57,26 @@ Dialect dialect_of(Language language) {
   }
 }
 
+/// SPIRV-Cross compares structs that share a name, and never returns if they lead to a recursive buffer reference.
+spirv::Module without_twin_names(const spirv::Module& module) {
+  std::unordered_set<spirv::Id> referring;
+  std::unordered_set<spirv::Id> twins;
+  std::unordered_set<std::string_view> names;
+  for (const spirv::Instruction& type : module.instructions()) {
+    if (type.opcode == spv::OpTypeForwardPointer) referring.insert(type.operand(0));
+    if (type.opcode < spv::OpTypeArray || type.opcode > spv::OpTypePointer) continue;
+    const auto parts = type.operands_from(type.opcode == spv::OpTypePointer ? 1 : 0);
+    if (std::ranges::none_of(parts, [&](spirv::Id part) { return referring.contains(part); })) continue;
+    referring.insert(type.result);
+    if (!names.insert(module.name_of(type.result)).second) twins.insert(type.result);
+  }
+  spirv::Writer writer(module);
+  for (const spirv::Instruction& instruction : module.instructions()) {
+    if (instruction.opcode != spv::OpName || !twins.contains(instruction.operand(0))) writer.copy(instruction);
+  }
+  return writer.finish();
+}
+
 class Translator {
  public:
   Translator(const spirv::Module& module, Language language) : module_(module), dialect_(dialect_of(language)) {
@@ -74,6 +97,9 @@ class Translator {
       check(spvc_compiler_options_set_uint(options, each.option, each.value));
     check(spvc_compiler_install_compiler_options(compiler_, options));
     if (dialect_.language == Language::essl) fit_bindings_to_opengl();
+    if (dialect_.language == Language::glsl && module_.declares(spv::CapabilityInt64Atomics)) {
+      check(spvc_compiler_require_extension(compiler_, "GL_EXT_shader_atomic_int64"));
+    }
     // HLSL has no such built-in, so it becomes a constant buffer.
     if (dialect_.language == Language::hlsl) spvc_compiler_hlsl_remap_num_workgroups_builtin(compiler_);
     const char* source = nullptr;
@@ -143,8 +169,16 @@ class Translator {
 }  // namespace
 
 std::string translate(const spirv::Module& module, Language language, const std::string& entry) {
+  if (language == Language::essl && module.declares(spv::CapabilityInt64)) {
+    unsupported("{} cannot be translated to GLSL ES, which has no 64-bit integers", module.name());
+  }
+  spirv::Module prepared = without_twin_names(module);
+  // For these two, SPIRV-Cross would use a macro for the size and never define it.
+  const bool has_macros = language == Language::essl || language == Language::hlsl;
+  if (has_macros && std::ranges::any_of(module.instructions(), spirv::is_local_size_id))
+    prepared = spirv::freeze(prepared);
   std::string source;
-  on_deep_stack([&] { source = Translator(module, language).run(entry); });
+  on_deep_stack([&] { source = Translator(prepared, language).run(entry); });
   return source;
 }
 

@@ -205,10 +205,6 @@ class Folder {
   std::uint64_t words_left_ = (1 << 20) + 16 * module_.words().size();
 };
 
-bool is_local_size_id(const Instruction& instruction) {
-  return instruction.opcode == spv::OpExecutionModeId && instruction.operand(1) == spv::ExecutionModeLocalSizeId;
-}
-
 /// Vulkan takes LocalSizeId only with the maintenance4 feature.
 Module with_literal_local_sizes(const Module& module) {
   Writer writer(module);
@@ -234,6 +230,10 @@ Module freeze(const Module& module) {
   Module folded = Folder(module).run();
   if (std::ranges::none_of(folded.instructions(), is_local_size_id)) return folded;
   return with_literal_local_sizes(folded);
+}
+
+bool is_local_size_id(const Instruction& instruction) {
+  return instruction.opcode == spv::OpExecutionModeId && instruction.operand(1) == spv::ExecutionModeLocalSizeId;
 }
 
 bool is_frozen(const Module& module) {

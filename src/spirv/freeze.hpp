@@ -9,6 +9,8 @@ namespace spry::spirv {
 /// The module need not be valid.
 Module freeze(const Module& module);
 
+bool is_local_size_id(const Instruction& instruction);
+
 /// Whether `freeze` would change nothing.
 bool is_frozen(const Module& module);
 

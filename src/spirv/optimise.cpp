@@ -1,7 +1,9 @@
 #include "spirv/optimise.hpp"
 
+#include <functional>
 #include <spirv-tools/optimizer.hpp>
 
+#include "spirv/constants.hpp"
 #include "spirv/tools.hpp"
 #include "spirv/writer.hpp"
 #include "support/error.hpp"
@@ -16,11 +18,40 @@ void register_size_passes(spvtools::Optimizer& optimizer) {
                                      "--private-to-local"});
   for (int round = 0; round < 2; ++round) {
     optimizer.RegisterPassesFromFlags(
-        {"--scalar-replacement=0", "--convert-local-access-chains", "--ssa-rewrite", "--ccp", "--simplify-instructions",
+        {"--scalar-replacement=0", "--convert-local-access-chains", "--ssa-rewrite", "--simplify-instructions",
          "--eliminate-dead-branches", "--if-conversion", "--copy-propagate-arrays", "--vector-dce",
          "--eliminate-dead-inserts", "--redundancy-elimination", "--merge-blocks", "--eliminate-dead-code-aggressive"});
   }
   optimizer.RegisterPassFromFlag("--cfg-cleanup");
+}
+
+/// SPIRV-Tools 2023.1 crashes when it folds a product with a null vector or matrix, and naga emits many of those.
+Module with_zeros_spelt_out(const Module& module) {
+  Writer writer(module);
+  const std::function<void(Id, Id)> define_zero = [&](Id type_id, Id result) {
+    const Instruction& type = module.definition(type_id);
+    const std::optional<NumberType> number = number_type(module, type_id);
+    std::vector<std::uint32_t> words;
+    spv::Op opcode = spv::OpConstantNull;
+    if (number && number->kind == NumberType::Kind::floating) {
+      opcode = spv::OpConstant;
+      words = number->literal(0);
+    } else if (type.opcode == spv::OpTypeVector || type.opcode == spv::OpTypeMatrix) {
+      opcode = spv::OpConstantComposite;
+      words.assign(type.operand(1), writer.new_id());
+      define_zero(type.operand(0), words.front());
+    }
+    words.insert(words.begin(), {type_id, result});
+    writer.add(opcode, words);
+  };
+  for (const Instruction& instruction : module.instructions()) {
+    if (instruction.opcode == spv::OpConstantNull) {
+      define_zero(instruction.type, instruction.result);
+    } else {
+      writer.copy(instruction);
+    }
+  }
+  return writer.finish();
 }
 
 /// Line numbers stay, but not the text that they point into.
@@ -52,8 +83,9 @@ Module optimise(const Module& module, Goal goal) {
   options.set_run_validator(false);
   options.set_preserve_bindings(true);
   options.set_preserve_spec_constants(true);
+  const Module input = with_zeros_spelt_out(module);
   std::vector<std::uint32_t> words;
-  if (!optimizer.Run(module.words().data(), module.words().size(), &words, options)) {
+  if (!optimizer.Run(input.words().data(), input.words().size(), &words, options)) {
     unsupported("{}: SPIRV-Tools cannot optimise this module: {}", module.name(), error.message);
   }
   Module result(std::move(words), module.name());

@@ -17,6 +17,12 @@ bool quick_to_name(const Module& module) {
   std::uint64_t comparisons = 0;
   for (const Instruction& instruction : module.instructions()) {
     if (instruction.opcode == spv::OpName) comparisons += repeats[instruction.string(1)]++;
+    // These are named by their operands.
+    if (instruction.opcode < spv::OpTypeArray || instruction.opcode > spv::OpConstant ||
+        instruction.opcode == spv::OpTypeStruct)
+      continue;
+    const auto bytes = std::as_bytes(instruction.operands);
+    comparisons += repeats[{reinterpret_cast<const char*>(bytes.data()), bytes.size()}]++;
   }
   return comparisons <= most_comparisons;
 }

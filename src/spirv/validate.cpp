@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <unordered_set>
 
 #include "spirv/names.hpp"
 #include "spirv/normalise.hpp"
@@ -121,8 +122,27 @@ std::string source_place(const Module& module, std::size_t index) {
   return {};
 }
 
+/// In order, the names that the text uses and never defines: within one instruction if it is given, else anywhere.
+std::vector<std::string_view> undefined_names(const Listing& listing, const TypedInstruction* within) {
+  std::unordered_set<std::string_view> seen;
+  for (const TypedInstruction& typed : listing)
+    seen.insert(std::string_view(typed.text).substr(0, typed.text.find(' ')));
+  std::vector<std::string_view> names;
+  for (const TypedInstruction& typed : within != nullptr ? std::span(within, 1) : std::span(listing)) {
+    const std::string_view text = typed.text;
+    for (std::size_t at = text.find(" %"); at != npos; at = text.find(" %", at + 1)) {
+      const std::string_view name = text.substr(at + 1, text.find(' ', at + 1) - at - 1);
+      if (seen.insert(name).second) names.push_back(name);
+    }
+  }
+  return names;
+}
+
 /// Replaces each `12[%float]` by the name that the author typed for that id.
-std::string with_typed_names(std::string message, const Module& module, const Listing& listing) {
+std::string with_typed_names(std::string message, const Module& module, const Listing& listing,
+                             const TypedInstruction* at_fault = nullptr) {
+  const std::vector<std::string_view> undefined = undefined_names(listing, at_fault);
+  auto next_undefined = undefined.begin();
   for (std::size_t open = message.find("[%"); open != npos; open = message.find("[%", open + 1)) {
     const std::size_t start = message.find_last_not_of("0123456789", open - 1) + 1;
     const std::size_t close = message.find(']', open);
@@ -130,8 +150,10 @@ std::string with_typed_names(std::string message, const Module& module, const Li
     if (open == 0 || close == npos) break;
     std::from_chars(message.data() + start, message.data() + open, id);
     const Instruction* definition = module.find(id);
-    if (definition == nullptr) continue;
-    const std::string& typed = listing[definition - module.instructions().data()].text;
+    if (definition == nullptr && next_undefined == undefined.end()) continue;
+    const std::string_view typed = definition == nullptr
+                                       ? *next_undefined++
+                                       : std::string_view(listing[definition - module.instructions().data()].text);
     message.replace(start, close + 1 - start, typed.substr(0, typed.find(' ')));
     open = start;
   }
@@ -152,9 +174,10 @@ std::string describe(const ToolError& error, const Module& original, const Norma
   }
   const TypedInstruction& typed = listing[normal.origins[index]];
   const std::string complaint = error.message.substr(0, error.message.rfind("\n  "));  // Without the disassembly.
-  return fmt::format("{}:{}: {}{}\n{:5} | {}", original.name(), typed.line, source.empty() ? "" : source + ": ",
-                     with_typed_names(complaint.substr(0, complaint.find_last_not_of(" \n") + 1), original, listing),
-                     typed.line, typed.text);
+  return fmt::format(
+      "{}:{}: {}{}\n{:5} | {}", original.name(), typed.line, source.empty() ? "" : source + ": ",
+      with_typed_names(complaint.substr(0, complaint.find_last_not_of(" \n") + 1), original, listing, &typed),
+      typed.line, typed.text);
 }
 
 }  // namespace
