@@ -68,7 +68,7 @@ Adapter describe_own(const std::shared_ptr<Instance>& instance, VkPhysicalDevice
   const auto family =
       choose_queue_family(enumerate<VkQueueFamilyProperties>(api.GetPhysicalDeviceQueueFamilyProperties, device));
   if (!family) unsupported("{} has no compute queue", std::string_view(properties.deviceName));
-  const FeatureRequest request(api, device, version);
+  const FeatureRequest request(*instance, device, version);
   const VkDeviceCreateInfo creation = request.create_info();
   return describe(instance, device, version, *family, &creation);
 }
@@ -107,6 +107,12 @@ Instance::Instance() {
   owned_ = true;
   api = InstanceFunctions(find, handle_);
   if (!validate) return;
+
+  const auto list_layers = reinterpret_cast<PFN_vkEnumerateInstanceLayerProperties>(
+      find(VK_NULL_HANDLE, "vkEnumerateInstanceLayerProperties"));
+  for (const VkLayerProperties& offer : enumerate<VkLayerProperties>(list_layers)) {
+    if (std::string_view(offer.layerName) == layer) layer_revision_ = VK_API_VERSION_PATCH(offer.specVersion);
+  }
   const VkDebugUtilsMessengerCreateInfoEXT listener{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
                                                     .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
                                                     .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,

@@ -23,6 +23,8 @@ class Instance {
   ~Instance();
 
   [[nodiscard]] VkInstance handle() const { return handle_; }
+  /// False where the validation layer is on, and too old to know what came with this revision of Vulkan.
+  [[nodiscard]] bool knows_revision(std::uint32_t revision) const { return revision <= layer_revision_; }
   /// Throws the validation layer's first complaint since the last call, as a bug of ours.
   void throw_complaint();
 
@@ -36,6 +38,7 @@ class Instance {
   VkInstance handle_ = VK_NULL_HANDLE;
   bool owned_ = false;
   VkDebugUtilsMessengerEXT messenger_ = VK_NULL_HANDLE;
+  std::uint32_t layer_revision_ = UINT32_MAX;
   std::mutex mutex_;
   std::string complaint_;
 };

@@ -10,7 +10,7 @@ VkDevice open_device(const Adapter& adapter) {
                                       .queueFamilyIndex = adapter.queue_family,
                                       .queueCount = 1,
                                       .pQueuePriorities = &priority};
-  const FeatureRequest request(api, adapter.handle, adapter.version);
+  const FeatureRequest request(*adapter.instance, adapter.handle, adapter.version);
   VkDeviceCreateInfo creation = request.create_info();
   creation.queueCreateInfoCount = 1;
   creation.pQueueCreateInfos = &queue;

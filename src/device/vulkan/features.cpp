@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "device/vulkan/adapter.hpp"
+
 namespace spry::device::vulkan {
 namespace {
 
@@ -12,6 +14,7 @@ struct FeatureBlock {
   /// Its booleans in order. We leave off those marked with a minus, and any after the last that is named.
   std::string_view names;
   std::string_view extension = {};  // Empty where every device that we take has the structure.
+  std::uint32_t revision = 0;  // Of Vulkan, where the structure is newer than the oldest headers that we build with.
 };
 
 #define SPRY_TYPE(name) VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name
@@ -26,7 +29,6 @@ constexpr std::string_view core_names =
     "shaderStorageImageArrayDynamicIndexing shaderClipDistance shaderCullDistance shaderFloat64 shaderInt64 "
     "shaderInt16 shaderResourceResidency shaderResourceMinLod";
 
-// Types given as numbers are newer than the oldest headers that we build with.
 constexpr FeatureBlock requested_blocks[] = {
     {SPRY_TYPE(FEATURES_2), core_names},
     {SPRY_TYPE(VULKAN_1_1_FEATURES),
@@ -90,12 +92,12 @@ constexpr FeatureBlock requested_blocks[] = {
      "workgroupMemoryExplicitLayout workgroupMemoryExplicitLayoutScalarBlockLayout "
      "workgroupMemoryExplicitLayout8BitAccess workgroupMemoryExplicitLayout16BitAccess",
      "VK_KHR_workgroup_memory_explicit_layout"},
-    {1000235000, "shaderQuadControl", "VK_KHR_shader_quad_control"},
-    {1000416000, "shaderSubgroupRotate shaderSubgroupRotateClustered", "VK_KHR_shader_subgroup_rotate"},
-    {1000434000, "shaderMaximalReconvergence", "VK_KHR_shader_maximal_reconvergence"},
-    {1000506000, "cooperativeMatrix", "VK_KHR_cooperative_matrix"},
-    {1000528000, "shaderFloatControls2", "VK_KHR_shader_float_controls2"},
-    {1000544000, "shaderExpectAssume", "VK_KHR_shader_expect_assume"},
+    {1000235000, "shaderQuadControl", "VK_KHR_shader_quad_control", 276},
+    {1000416000, "shaderSubgroupRotate shaderSubgroupRotateClustered", "VK_KHR_shader_subgroup_rotate", 276},
+    {1000434000, "shaderMaximalReconvergence", "VK_KHR_shader_maximal_reconvergence", 276},
+    {1000506000, "cooperativeMatrix", "VK_KHR_cooperative_matrix", 255},
+    {1000528000, "shaderFloatControls2", "VK_KHR_shader_float_controls2", 276},
+    {1000544000, "shaderExpectAssume", "VK_KHR_shader_expect_assume", 276},
 };
 
 /// Other ways in which a host may have turned the same features on.
@@ -173,8 +175,8 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return words;
 }
 
-FeatureRequest::FeatureRequest(const InstanceFunctions& api, VkPhysicalDevice device, std::uint32_t version)
-    : offered_(enumerate<VkExtensionProperties>(api.EnumerateDeviceExtensionProperties, device, nullptr)) {
+FeatureRequest::FeatureRequest(const Instance& instance, VkPhysicalDevice device, std::uint32_t version)
+    : offered_(enumerate<VkExtensionProperties>(instance.api.EnumerateDeviceExtensionProperties, device, nullptr)) {
   const FeatureSet built_in = enabled_features(nullptr, version);
   const auto turn_on = [&](std::string_view name) {
     if (name.empty() || built_in.contains(name)) return true;
@@ -186,13 +188,13 @@ FeatureRequest::FeatureRequest(const InstanceFunctions& api, VkPhysicalDevice de
 
   std::vector<std::string_view> names;
   for (const FeatureBlock& row : requested_blocks) {
-    if (!turn_on(row.extension)) continue;
+    if (!instance.knows_revision(row.revision) || !turn_on(row.extension)) continue;
     Block* previous = blocks_.empty() ? nullptr : &blocks_.back();
     blocks_.push_back({.header = {static_cast<VkStructureType>(row.type), nullptr}});
     if (previous != nullptr) previous->header.pNext = &blocks_.back().header;
     names.push_back(row.names);
   }
-  api.GetPhysicalDeviceFeatures2(device, reinterpret_cast<VkPhysicalDeviceFeatures2*>(&blocks_.front()));
+  instance.api.GetPhysicalDeviceFeatures2(device, reinterpret_cast<VkPhysicalDeviceFeatures2*>(&blocks_.front()));
 
   auto block_names = names.begin();
   for (Block& block : blocks_) {

@@ -12,6 +12,8 @@
 
 namespace spry::device::vulkan {
 
+class Instance;
+
 /// Features, extensions, true properties and subgroup operations, by Vulkan's names. An extension that is part of the
 /// device's version is included.
 using FeatureSet = std::set<std::string, std::less<>>;
@@ -22,7 +24,7 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// Everything that a device has and that a shader or a pipeline of ours can need, ready for `vkCreateDevice`.
 class FeatureRequest {
  public:
-  FeatureRequest(const InstanceFunctions& api, VkPhysicalDevice device, std::uint32_t version);
+  FeatureRequest(const Instance& instance, VkPhysicalDevice device, std::uint32_t version);
   FeatureRequest(const FeatureRequest&) = delete;
   FeatureRequest& operator=(const FeatureRequest&) = delete;
 

@@ -102,7 +102,9 @@ TextureOptions with_real_usage(const Adapter& adapter, const TextureOptions& wan
   const format::Format& stored = stored_format(adapter, format::named(options.format));
   const VkFormatFeatureFlags features = adapter.format_properties(to_vulkan(stored)).optimalTilingFeatures;
   constexpr VkFormatFeatureFlags copies = VK_FORMAT_FEATURE_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_TRANSFER_DST_BIT;
-  if ((features & copies) != copies || (!stored.is_color() && !adapter.draws)) {
+  // Vulkan clears no texel wider than 16 bytes, and depth only on a queue that draws.
+  const bool can_clear = stored.is_color() ? stored.bytes <= 16 : adapter.draws;
+  if ((features & copies) != copies || !can_clear) {
     unsupported("{} has no textures of the format {}", adapter.info.id, options.format);
   }
   const std::string what = fmt::format("a {} texture of {}x{}x{} with {} layers and {} samples", options.format,
