@@ -151,7 +151,8 @@ VkFormatProperties Adapter::format_properties(VkFormat format) const {
   VkFormatProperties found{};
   // A format from an extension that is off may not even be asked about.
   if (format <= VK_FORMAT_D32_SFLOAT_S8_UINT || (format == VK_FORMAT_A4R4G4B4_UNORM_PACK16 && has("formatA4R4G4B4")) ||
-      (format == VK_FORMAT_A4B4G4R4_UNORM_PACK16 && has("formatA4B4G4R4"))) {
+      (format == VK_FORMAT_A4B4G4R4_UNORM_PACK16 && has("formatA4B4G4R4")) ||
+      (format > VK_FORMAT_A4B4G4R4_UNORM_PACK16 && has("maintenance5"))) {
     instance->api.GetPhysicalDeviceFormatProperties(handle, format, &found);
   }
   return found;
@@ -173,6 +174,7 @@ Adapter describe(std::shared_ptr<Instance> instance, VkPhysicalDevice device, st
   api.GetPhysicalDeviceMemoryProperties(device, &adapter.memory);
 
   adapter.subgroup_control.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES;
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills it in.
   VkPhysicalDeviceVulkan12Properties of_1_2{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
   if (adapter.has("VK_EXT_subgroup_size_control")) of_1_2.pNext = &adapter.subgroup_control;
   VkPhysicalDeviceVulkan11Properties of_1_1{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES, &of_1_2};
@@ -199,7 +201,9 @@ std::vector<Adapter> find_adapters() {
   for (VkPhysicalDevice device :
        enumerate<VkPhysicalDevice>(instance->api.EnumeratePhysicalDevices, instance->handle())) {
     try {
-      adapters.push_back(describe_own(instance, device));
+      Adapter adapter = describe_own(instance, device);
+      const auto place = std::ranges::upper_bound(adapters, rank(adapter), {}, rank);
+      adapters.insert(place, std::move(adapter));
     } catch (const Error& error) {
       reasons += fmt::format("{}{}", reasons.empty() ? "" : "; ", error.what());
     }
@@ -208,7 +212,6 @@ std::vector<Adapter> find_adapters() {
     unsupported("no Vulkan driver found a device; install your GPU's driver, or mesa-vulkan-drivers on Debian");
   }
   if (adapters.empty()) unsupported("{}", reasons);
-  std::ranges::stable_sort(adapters, {}, rank);
   for (std::size_t i = 0; i < adapters.size(); ++i) adapters[i].info.id = fmt::format("vulkan:{}", i);
   return adapters;
 }

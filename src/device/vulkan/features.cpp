@@ -95,6 +95,7 @@ constexpr FeatureBlock requested_blocks[] = {
     {1000235000, "shaderQuadControl", "VK_KHR_shader_quad_control", 276},
     {1000416000, "shaderSubgroupRotate shaderSubgroupRotateClustered", "VK_KHR_shader_subgroup_rotate", 276},
     {1000434000, "shaderMaximalReconvergence", "VK_KHR_shader_maximal_reconvergence", 276},
+    {1000470000, "maintenance5", "VK_KHR_maintenance5", 260},
     {1000506000, "cooperativeMatrix", "VK_KHR_cooperative_matrix", 255},
     {1000528000, "shaderFloatControls2", "VK_KHR_shader_float_controls2", 276},
     {1000544000, "shaderExpectAssume", "VK_KHR_shader_expect_assume", 276},

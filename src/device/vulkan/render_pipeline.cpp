@@ -41,7 +41,7 @@ void require_features(const RenderState& state, const Adapter& adapter) {
 void require_target(const std::string& name, VkFormatFeatureFlags needed, std::string_view action,
                     const Adapter& adapter) {
   if (name.empty()) return;
-  const VkFormat format = to_vulkan(stored_format(adapter, format::named(name)));
+  const VkFormat format = to_vulkan(stored_format(adapter, name));
   if ((adapter.format_properties(format).optimalTilingFeatures & needed) == 0) {
     unsupported("{} cannot {} the format {}", adapter.info.id, action, name);
   }
@@ -165,7 +165,7 @@ struct Outputs {
     std::ranges::copy(state.blend_constant, blend.blendConstants);
     if (state.depth_format.empty()) return;
 
-    const format::Format& stored = stored_format(adapter, format::named(state.depth_format));
+    const format::Format& stored = stored_format(adapter, state.depth_format);
     if (stored.depth) formats.depthAttachmentFormat = to_vulkan(stored);
     if (stored.stencil) formats.stencilAttachmentFormat = to_vulkan(stored);
     depth.depthTestEnable = stored.depth;

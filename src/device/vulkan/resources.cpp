@@ -99,7 +99,7 @@ bool can_make(const Adapter& adapter, const VkImageCreateInfo& image) {
 /// The options with the usage that the device allows for them.
 TextureOptions with_real_usage(const Adapter& adapter, const TextureOptions& wanted) {
   TextureOptions options = checked(wanted, adapter.info);
-  const format::Format& stored = stored_format(adapter, format::named(options.format));
+  const format::Format& stored = stored_format(adapter, options.format);
   const VkFormatFeatureFlags features = adapter.format_properties(to_vulkan(stored)).optimalTilingFeatures;
   constexpr VkFormatFeatureFlags copies = VK_FORMAT_FEATURE_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_TRANSFER_DST_BIT;
   // Vulkan clears no texel wider than 16 bytes, and depth only on a queue that draws.
@@ -186,7 +186,8 @@ VkBufferView VulkanBuffer::view(const TexelBuffer& texels, bool storage) const {
   return view.get();
 }
 
-const format::Format& stored_format(const Adapter& adapter, const format::Format& format) {
+const format::Format& stored_format(const Adapter& adapter, std::string_view name) {
+  const format::Format& format = format::named(name);
   if (!format.depth || format.channels[0].bits != 24) return format;
   const VkFormatFeatureFlags features = adapter.format_properties(to_vulkan(format)).optimalTilingFeatures;
   if ((features & VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT) != 0) return format;
@@ -196,7 +197,7 @@ const format::Format& stored_format(const Adapter& adapter, const format::Format
 VulkanTexture::VulkanTexture(const std::shared_ptr<Context>& context, const TextureOptions& options)
     : Texture(with_real_usage(context->adapter, options)),
       Child(context),
-      stored_(stored_format(context->adapter, format())),
+      stored_(stored_format(context->adapter, options.format)),
       features_(context->adapter.format_properties(to_vulkan(stored_)).optimalTilingFeatures) {
   const VkImageCreateInfo creation = image_description(this->options(), stored_);
   // Some drivers' sums overflow long before they report a lack of memory.

@@ -56,8 +56,8 @@ class VulkanBuffer final : public Buffer, public Child {
   mutable std::map<std::tuple<VkFormat, std::uint64_t, std::uint64_t>, Owned<VkBufferView>> views_;
 };
 
-/// The format that stands for `format` on a device: itself, or 32-bit depth where there is no 24-bit depth.
-const format::Format& stored_format(const Adapter& adapter, const format::Format& format);
+/// The format that stands for a named one on a device: itself, or 32-bit depth where there is no 24-bit depth.
+const format::Format& stored_format(const Adapter& adapter, std::string_view name);
 
 inline VkFormat to_vulkan(const format::Format& format) { return static_cast<VkFormat>(format.vulkan); }
 
