@@ -33,6 +33,12 @@ void Arena::reset() {
       [](const Chunk& chunk) { return chunk.size > smallest_chunk && chunk.idle_resets > most_idle_resets; });
 }
 
+std::uint64_t Arena::used() const {
+  std::uint64_t bytes = 0;
+  for (const Chunk& chunk : chunks_) bytes += chunk.used;
+  return bytes;
+}
+
 void Arena::invalidate() const {
   for (const Chunk& chunk : chunks_) {
     if (chunk.used != 0) chunk.buffer.allocation->invalidate();
@@ -72,8 +78,9 @@ void DescriptorArena::reset() {
   }
 }
 
-Batch::Batch(Context& owner)
+Batch::Batch(Context& owner, std::size_t number)
     : context(owner),
+      number(number),
       upload(owner, MemoryUse::upload),
       scratch(owner, MemoryUse::buffer),
       readback(owner, MemoryUse::readback),

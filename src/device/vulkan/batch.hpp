@@ -24,6 +24,7 @@ class Arena {
 
   Slice take(std::uint64_t size, std::uint64_t alignment);
   void reset();
+  [[nodiscard]] std::uint64_t used() const;
   /// Lets the host see what the device wrote.
   void invalidate() const;
 
@@ -60,12 +61,13 @@ class DescriptorArena {
 };
 
 struct Batch {
-  explicit Batch(Context& owner);
+  Batch(Context& owner, std::size_t number);
 
   /// Once the device has finished with it.
   void reset();
 
   Context& context;
+  std::size_t number;
   Owned<VkCommandPool> pool;
   VkCommandBuffer command_buffer = VK_NULL_HANDLE;
   Owned<VkFence> fence;

@@ -10,6 +10,9 @@ using Clock = std::chrono::steady_clock;
 
 // A caller that never waits is held back here, so that its batches stay few.
 constexpr std::size_t most_running = 32;
+// Batches are otherwise taken back only when the caller waits, never as the device happens to finish. A repeated frame
+// then meets the same batches each time, with the room that it left in them.
+constexpr std::uint64_t most_bytes_in_transit = std::uint64_t{64} << 20;
 // A fence cannot be interrupted, so a wait looks this often for cancellation.
 constexpr std::chrono::nanoseconds wait_slice = std::chrono::milliseconds(20);
 
@@ -120,13 +123,20 @@ void Queue::cancel() {
   }
 }
 
+void Queue::release_finished() {
+  const Lock lock(mutex_);
+  collect();
+}
+
 void Queue::clear_before_use(Fresh resource) {
   const Lock lock(mutex_);
   fresh_.push_back(std::move(resource));
 }
 
 std::shared_ptr<Queue::Run> Queue::start(Lock& lock, const std::function<void(Plan&, Batch&)>& fill) {
-  collect();
+  std::uint64_t in_transit = 0;
+  for (const std::shared_ptr<Run>& run : running_) in_transit += run->bytes;
+  if (in_transit > most_bytes_in_transit || running_.size() >= most_running) collect();
   if (running_.size() >= most_running) wait(lock, *std::shared_ptr(running_.front()), std::nullopt);
   auto run = std::make_shared<Run>(Run{take_batch()});
   Batch& batch = *run->batch;
@@ -157,15 +167,14 @@ std::shared_ptr<Queue::Run> Queue::start(Lock& lock, const std::function<void(Pl
   if (result == VK_ERROR_DEVICE_LOST) note(result, "submit work");
   check(result, "submit work");
   fresh_.clear();
+  run->bytes = batch.upload.used();
   return running_.emplace_back(std::move(run));
 }
 
 std::unique_ptr<Batch> Queue::take_batch() {
   if (lost_) std::rethrow_exception(lost_);
-  if (spare_.empty()) return std::make_unique<Batch>(*context_);
-  std::unique_ptr<Batch> batch = std::move(spare_.back());
-  spare_.pop_back();
-  return batch;
+  if (spare_.empty()) return std::make_unique<Batch>(*context_, batches_made_++);
+  return std::move(spare_.extract(spare_.begin()).mapped());
 }
 
 bool Queue::wait(Lock& lock, Run& run, Submission::Deadline deadline) {
@@ -178,16 +187,18 @@ bool Queue::wait(Lock& lock, Run& run, Submission::Deadline deadline) {
     lock.lock();
     --run.holders;
     note(result, "wait for the device");
-    collect();
+    const bool only_asking = left.count() <= 0;
+    if (!only_asking) collect(&run);
     take_back(run);
+    if (result == VK_SUCCESS) return true;
     if (left <= wait_slice && deadline) break;
   }
   return run.finished || run.failure;
 }
 
-/// Notes the runs that the device has finished.
-void Queue::collect() {
-  while (!running_.empty()) {
+/// Notes the runs that the device has finished, up to `last` where that is given.
+void Queue::collect(const Run* last) {
+  while (!running_.empty() && (last == nullptr || !last->finished)) {
     const std::shared_ptr<Run> run = running_.front();
     const VkResult status = context_->api.GetFenceStatus(context_->device, run->batch->fence.get());
     if (status != VK_SUCCESS) return note(status, "wait for the device");
@@ -200,7 +211,8 @@ void Queue::collect() {
 void Queue::take_back(Run& run) {
   if (!run.finished || run.holders != 0 || !run.batch) return;
   run.batch->reset();
-  spare_.push_back(std::move(run.batch));
+  const std::size_t number = run.batch->number;
+  spare_.emplace(number, std::move(run.batch));
 }
 
 /// After a failure here nothing more can be known of the device, so all work fails with it from then on.
@@ -210,6 +222,8 @@ void Queue::note(VkResult result, std::string_view action) {
   } catch (const Error&) {
     lost_ = std::current_exception();
     for (const std::shared_ptr<Run>& run : std::exchange(running_, {})) {
+      // Even a lost device keeps its claim on objects until it has been waited for, which is then brief.
+      context_->api.WaitForFences(context_->device, 1, &run->batch->fence.get(), VK_TRUE, UINT64_MAX);
       run->failure = lost_;
       run->finished = true;
       take_back(*run);

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <variant>
@@ -29,6 +30,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// Waits for everything submitted so far. Gives whether there was anything to wait for.
   bool finish();
   void cancel();
+  /// Lets go of what finished work was using, without waiting.
+  void release_finished();
 
   using Fresh = std::variant<std::weak_ptr<VulkanBuffer>, std::weak_ptr<VulkanTexture>>;
   /// Has it zeroed at the start of the next submission.
@@ -43,13 +46,14 @@ class Queue : public std::enable_shared_from_this<Queue> {
     std::unique_ptr<Batch> batch;  // Null once it has been taken back.
     bool finished = false;         // By the device. A run that has a failure has ended even without this.
     std::exception_ptr failure;
-    int holders = 0;  // Threads that are using the batch without the lock.
+    int holders = 0;          // Threads that are using the batch without the lock.
+    std::uint64_t bytes = 0;  // Of staging space.
   };
 
   std::shared_ptr<Run> start(Lock& lock, const std::function<void(Plan&, Batch&)>& fill);
   std::unique_ptr<Batch> take_batch();
   bool wait(Lock& lock, Run& run, Submission::Deadline deadline);
-  void collect();
+  void collect(const Run* last = nullptr);
   void take_back(Run& run);
   void note(VkResult result, std::string_view action);
 
@@ -58,7 +62,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::mutex* shared_with_host_;
   std::mutex mutex_;
   std::deque<std::shared_ptr<Run>> running_;
-  std::vector<std::unique_ptr<Batch>> spare_;
+  std::map<std::size_t, std::unique_ptr<Batch>> spare_;  // By number.
+  std::size_t batches_made_ = 0;
   std::vector<Fresh> fresh_;
   std::exception_ptr lost_;
 };

@@ -90,6 +90,7 @@ class VulkanDevice final : public Device {
   /// Running work may hold the last claim on memory that its user has dropped.
   template <class Made, class Argument>
   std::shared_ptr<Made> make_with_memory(const Argument& argument) {
+    queue_->release_finished();
     try {
       return std::make_shared<Made>(context_, argument);
     } catch (const Error& error) {
