@@ -14,7 +14,6 @@
 #include "spirv/freeze.hpp"
 #include "spirv/interfaces.hpp"
 #include "spirv/names.hpp"
-#include "spry/module.hpp"
 #include "support/error.hpp"
 
 namespace spry::manifest {
@@ -204,8 +203,9 @@ class Reflector {
   }
 
   void order_bindings() {
-    std::ranges::stable_sort(resources_, {},
-                             [](const auto& each) { return std::pair(each.second.set, each.second.binding); });
+    std::ranges::stable_sort(resources_, {}, [](const auto& each) {
+      return std::tuple(each.second.kind == BindingKind::push_constant, each.second.set, each.second.binding);
+    });
     for (auto& [variable, binding] : resources_) {
       if (binding.layout && !binding.name.empty()) manifest_.symbols.push_back({binding.name, binding.layout});
       const bool is_push = binding.kind == BindingKind::push_constant;
@@ -266,15 +266,6 @@ class Reflector {
   std::size_t listed_count_ = 0;
 };
 
-/// Vulkan lets a shader take a combined descriptor's image and sampler as two variables.
-bool may_share(BindingKind a, BindingKind b) {
-  const auto is_part_of_combined = [](BindingKind kind) {
-    return kind == BindingKind::sampled_image || kind == BindingKind::sampler ||
-           kind == BindingKind::combined_image_sampler;
-  };
-  return a == b || (is_part_of_combined(a) && is_part_of_combined(b));
-}
-
 }  // namespace
 
 Manifest reflect(const spirv::Module& module) {
@@ -285,21 +276,6 @@ Manifest reflect(const spirv::Module& module) {
   Manifest manifest = Reflector(frozen).run();
   manifest.constants = constants_of(module);
   return manifest;
-}
-
-void require_distinct_bindings(const Manifest& manifest, const std::string& module_name) {
-  for (const Entry& entry : manifest.entries) {
-    const Binding* first = nullptr;
-    for (const BindingUse& use : entry.bindings) {
-      const Binding& binding = manifest.bindings[use.index];
-      if (binding.kind == BindingKind::other) continue;
-      if (first == nullptr || first->set != binding.set || first->binding != binding.binding) first = &binding;
-      if (may_share(first->kind, binding.kind)) continue;
-      bad_program("{}: the entry \"{}\" uses both \"{}\" ({}) and \"{}\" ({}) at set {}, binding {}; give each its own",
-                  module_name, entry.name, label_of(*first), to_string(first->kind), label_of(binding),
-                  to_string(binding.kind), binding.set, binding.binding);
-    }
-  }
 }
 
 std::string label_of(const Binding& binding) {

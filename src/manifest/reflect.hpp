@@ -9,9 +9,6 @@ namespace spry::manifest {
 /// order of their sets and numbers.
 Manifest reflect(const spirv::Module& module);
 
-/// Refuses an entry that uses resources of different kinds on one binding, and names both.
-void require_distinct_bindings(const Manifest& manifest, const std::string& module_name);
-
 /// What selects a binding: its name, else `@SET.BINDING` or `@push`.
 std::string label_of(const Binding& binding);
 

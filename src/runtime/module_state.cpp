@@ -1,5 +1,6 @@
 #include "runtime/module_state.hpp"
 
+#include "manifest/checks.hpp"
 #include "manifest/constants.hpp"
 #include "manifest/reflect.hpp"
 #include "spirv/binary.hpp"
@@ -29,12 +30,10 @@ void check_specialised_arrays(const spirv::Module& original, const spirv::Module
   }
   if (!any) return;
   spirv::require_within_limits(frozen);
-  if (const std::string fault = spirv::fault_after_change(frozen); !fault.empty()) {
-    throw Error(
-        fault_kind,
-        fmt::format("{} is not valid once constants have sized its arrays (which moves no later member of a block): {}",
-                    original.name(), fault));
-  }
+  std::string fault = spirv::fault_after_change(frozen);
+  if (fault.empty()) fault = manifest::find_overlap(manifest::reflect(frozen));
+  if (fault.empty()) return;
+  throw Error(fault_kind, fmt::format("{}: once constants have sized its arrays, {}", original.name(), fault));
 }
 
 }  // namespace
