@@ -100,6 +100,7 @@ class DescriptorWriter {
 
   void fill(Descriptor& descriptor, const TexelBuffer& texels) {
     const bool storage = is(VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER, VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER);
+    if (texels.range.size < texels.format->bytes && context_.adapter.has("nullDescriptor")) return;
     require_aligned(texels.range.offset, context_.limits().minTexelBufferOffsetAlignment);
     const auto usage = storage ? VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT : VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT;
     plan_.use(texels.range, usage, slot_->written, uses_);

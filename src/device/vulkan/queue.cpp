@@ -1,5 +1,7 @@
 #include "device/vulkan/queue.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 
@@ -46,15 +48,39 @@ Queue::Queue(std::shared_ptr<Context> context, VkQueue queue, std::mutex* shared
     : context_(std::move(context)), queue_(queue), shared_with_host_(shared_with_host) {}
 
 Queue::~Queue() {
-  Lock lock(mutex_);
-  collect();
-  if (std::ranges::none_of(running_, [](const auto& run) { return run->failure != nullptr; })) {
-    while (!running_.empty()) wait(lock, *std::shared_ptr(running_.back()), std::nullopt);
-    return;
-  }
+  if (drain()) return;
   // Destroying what the device is using would wait for it or crash it.
   using Abandoned = std::pair<std::shared_ptr<Context>, std::deque<std::shared_ptr<Run>>>;
   [[maybe_unused]] const auto* leaked = std::make_unique<Abandoned>(context_, std::move(running_)).release();
+}
+
+bool Queue::drain() {
+  Lock lock(mutex_);
+  collect();
+  if (std::ranges::any_of(running_, [](const auto& run) { return run->failure != nullptr; })) return false;
+  if (!running_.empty()) wait(lock, *std::shared_ptr(running_.back()), std::nullopt);
+  return running_.empty();
+}
+
+// A driver's own statics are destroyed before a runtime that was made earlier, and crash it if it is still compiling.
+// The main thread's variables are the one thing that is destroyed before them all.
+void Queue::drain_at_exit() {
+  thread_local bool exiting = false;
+  struct Watch {
+    std::vector<std::weak_ptr<Queue>> queues;
+    pid_t process = ::getpid();
+    ~Watch() {
+      exiting = true;
+      if (process != ::getpid()) return;  // A forked child has none of the driver's threads.
+      for (const std::weak_ptr<Queue>& queue : queues) {
+        if (const std::shared_ptr<Queue> alive = queue.lock()) alive->drain();
+      }
+    }
+  };
+  if (exiting || ::gettid() != ::getpid()) return;
+  thread_local Watch watch;
+  std::erase_if(watch.queues, [](const std::weak_ptr<Queue>& queue) { return queue.expired(); });
+  watch.queues.push_back(weak_from_this());
 }
 
 std::shared_ptr<Submission> Queue::submit(std::vector<Command> commands) {

@@ -30,6 +30,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// Waits for everything submitted so far. Gives whether there was anything to wait for.
   bool finish();
   void cancel();
+  /// Has the process wait for uncancelled work before it exits, if this is its main thread.
+  void drain_at_exit();
   /// Lets go of what finished work was using, without waiting.
   void release_finished();
 
@@ -51,6 +53,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   };
 
   std::shared_ptr<Run> start(Lock& lock, const std::function<void(Plan&, Batch&)>& fill);
+  /// Waits for the device, unless it is at cancelled work. Gives whether it is idle.
+  bool drain();
   std::unique_ptr<Batch> take_batch();
   bool wait(Lock& lock, Run& run, Submission::Deadline deadline);
   void collect(const Run* last = nullptr);

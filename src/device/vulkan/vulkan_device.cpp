@@ -1,5 +1,9 @@
 #include "device/vulkan/vulkan_device.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "device/vulkan/queue.hpp"
@@ -115,10 +119,21 @@ VulkanDevice& adopted(Device& device, const void* handle) {
 
 }  // namespace
 
+bool may_have_gpu() {
+  constexpr const char* variables[] = {"VK_DRIVER_FILES", "VK_ADD_DRIVER_FILES", "VK_ICD_FILENAMES"};
+  constexpr const char* files[] = {"/dev/dri", "/dev/nvidiactl", "/proc/driver/nvidia", "/dev/nvmap",
+                                   "/dev/dxg", "/dev/kgsl-3d0",  "/dev/mali0",          "/dev/galcore"};
+  return std::ranges::any_of(variables, [](const char* name) { return std::getenv(name) != nullptr; }) ||
+         std::ranges::any_of(files, [](const char* path) { return ::access(path, F_OK) == 0; });
+}
+
 Listing list_devices() {
   Listing listing;
   try {
-    for (Adapter& adapter : find_adapters()) listing.devices.push_back(std::move(adapter.info));
+    for (Adapter& adapter : find_adapters()) {
+      listing.devices.push_back(std::move(adapter.info));
+      listing.drivers = adapter.instance;
+    }
   } catch (const Error& error) {
     listing.reason = error.what();
   }
@@ -137,7 +152,9 @@ std::shared_ptr<Device> create_device(std::size_t index, const DeviceOptions& op
     options.log(fmt::format("{} is {}; transfers are {}", context->id(), context->adapter.info.name,
                             context->unified ? "direct" : "staged"));
   }
-  return std::make_shared<VulkanDevice>(std::move(context), queue, nullptr);
+  auto device = std::make_shared<VulkanDevice>(std::move(context), queue, nullptr);
+  device->queue().drain_at_exit();
+  return device;
 }
 
 std::shared_ptr<Device> adopt_device(const spry::vulkan::HostDevice& host) {

@@ -14,7 +14,12 @@ namespace spry::device::vulkan {
 struct Listing {
   std::vector<DeviceInfo> devices;  // `vulkan:N` is the Nth. Hardware comes first, discrete before integrated.
   std::string reason;               // Why there is none, and what to do about it.
+  std::shared_ptr<void> drivers;    // Keeps them loaded, so that opening a device meanwhile does not load them again.
 };
+
+/// False where the system has no GPU's device file and no driver was chosen by hand. It takes microseconds, whereas
+/// `list_devices` loads every driver.
+bool may_have_gpu();
 
 /// Never throws for want of a loader or driver.
 Listing list_devices();
