@@ -39,7 +39,7 @@ spirv::Module separate_bindings(const spirv::Module& module, bool also_used) {
   for (const Instruction& instruction : module.instructions()) {
     if (is_binding_number(instruction)) resources.push_back(instruction.operand(0));
   }
-  std::ranges::stable_partition(resources, [&](Id id) { return used.contains(id); });
+  std::ranges::sort(resources, {}, [&](Id id) { return std::pair(!used.contains(id), id); });
   const auto set_of = [&](Id id) { return module.literal(id, spv::DecorationDescriptorSet).value_or(0); };
 
   std::set<std::pair<std::uint32_t, std::uint32_t>> taken;

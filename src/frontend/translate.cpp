@@ -141,8 +141,9 @@ class Translator {
       resources.push_back(instruction.result);
       has_sets |= module_.literal(instruction.result, spv::DecorationDescriptorSet).value_or(0) != 0;
     }
-    std::ranges::stable_sort(resources, {}, [&](spirv::Id id) {
-      return std::pair(module_.literal(id, spv::DecorationDescriptorSet), module_.literal(id, spv::DecorationBinding));
+    std::ranges::sort(resources, {}, [&](spirv::Id id) {
+      return std::tuple(module_.literal(id, spv::DecorationDescriptorSet), module_.literal(id, spv::DecorationBinding),
+                        id);
     });
     for (unsigned i = 0; has_sets && i < resources.size(); ++i) {
       spvc_compiler_set_decoration(compiler_, resources[i], SpvDecorationBinding, i);

@@ -28,7 +28,7 @@ std::string overlap_in(const Layout& layout, const std::string& path, std::unord
     return overlap_in(*layout.element, path + "[]", seen);
   }
   std::vector<Member> members = layout.members;
-  std::ranges::stable_sort(members, {}, &Member::offset);
+  std::ranges::sort(members, {}, [](const Member& member) { return std::pair(member.offset, member.layout->size); });
   for (std::size_t i = 0; i < members.size(); ++i) {
     const Member& member = members[i];
     if (i + 1 < members.size() && member.offset + member.layout->size > members[i + 1].offset) {

@@ -203,8 +203,9 @@ class Reflector {
   }
 
   void order_bindings() {
-    std::ranges::stable_sort(resources_, {}, [](const auto& each) {
-      return std::tuple(each.second.kind == BindingKind::push_constant, each.second.set, each.second.binding);
+    std::ranges::sort(resources_, {}, [](const auto& each) {
+      return std::tuple(each.second.kind == BindingKind::push_constant, each.second.set, each.second.binding,
+                        each.first);
     });
     for (auto& [variable, binding] : resources_) {
       if (binding.layout && !binding.name.empty()) manifest_.symbols.push_back({binding.name, binding.layout});

@@ -36,6 +36,12 @@ void check_specialised_arrays(const spirv::Module& original, const spirv::Module
   throw Error(fault_kind, fmt::format("{}: once constants have sized its arrays, {}", original.name(), fault));
 }
 
+spirv::Module freeze_with(const spirv::Module& valid, std::span<const ConstantValue> values) {
+  spirv::Module frozen = spirv::freeze(manifest::with_constants(valid, values));
+  check_specialised_arrays(valid, frozen, values.empty() ? ErrorKind::program : ErrorKind::request);
+  return frozen;
+}
+
 }  // namespace
 
 ModuleState::ModuleState(spirv::Module module, std::string environment, bool fast_math, spirv::Listing listing)
@@ -63,6 +69,15 @@ std::shared_ptr<const spirv::Module> ModuleState::validated() const {
   return validated_ = std::make_shared<const spirv::Module>(std::move(valid));
 }
 
+std::shared_ptr<const spirv::Module> ModuleState::runnable() const {
+  const std::scoped_lock lock(mutex_);
+  if (runnable_) return runnable_;
+  std::shared_ptr<const spirv::Module> valid = validated();
+  // A kernel's imports may be built-in functions.
+  if (!valid->declares(spv::CapabilityLinkage) || valid->declares(spv::CapabilityKernel)) return runnable_ = valid;
+  return runnable_ = std::make_shared<const spirv::Module>(spirv::without_linkage(*valid));
+}
+
 std::shared_ptr<const Manifest> ModuleState::manifest() const {
   const std::scoped_lock lock(mutex_);
   if (manifest_) return manifest_;
@@ -77,17 +92,13 @@ std::shared_ptr<const Manifest> ModuleState::manifest() const {
 }
 
 spirv::Module ModuleState::frozen(std::span<const ConstantValue> values) const {
-  const std::shared_ptr<const spirv::Module> valid = validated();
-  spirv::Module result = spirv::freeze(manifest::with_constants(*valid, values));
-  check_specialised_arrays(*valid, result, values.empty() ? ErrorKind::program : ErrorKind::request);
-  return result;
+  return freeze_with(*validated(), values);
 }
 
 FrozenModule ModuleState::specialise(std::span<const ConstantValue> values) const {
-  const std::shared_ptr<const spirv::Module> valid = validated();
-  spirv::require_no_imports(*valid);
-  if (values.empty() && spirv::is_frozen(*valid)) return {valid, manifest()};
-  auto module = std::make_shared<const spirv::Module>(frozen(values));
+  const std::shared_ptr<const spirv::Module> general = runnable();
+  if (values.empty() && spirv::is_frozen(*general)) return {general, manifest()};
+  auto module = std::make_shared<const spirv::Module>(freeze_with(*general, values));
   return {module, std::make_shared<const Manifest>(manifest::reflect(*module))};
 }
 

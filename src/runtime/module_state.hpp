@@ -32,11 +32,13 @@ class ModuleState {
   [[nodiscard]] const spirv::Module& module() const { return *module_; }
   /// Normalised. Validates on the first call, and throws if the module is at fault.
   [[nodiscard]] std::shared_ptr<const spirv::Module> validated() const;
+  /// What a device is asked about: validated, and without linkage. A shader that still imports is at fault.
+  [[nodiscard]] std::shared_ptr<const spirv::Module> runnable() const;
   /// Reflects on the first call.
   [[nodiscard]] std::shared_ptr<const Manifest> manifest() const;
-  /// Validates. An unknown constant, or a value that does not fit one, is a `request` error.
+  /// Of the validated module. An unknown constant, or a value that does not fit one, is a `request` error.
   [[nodiscard]] spirv::Module frozen(std::span<const ConstantValue> values) const;
-  /// Likewise, for running: a shader must have no imports left.
+  /// Likewise, of the runnable one.
   [[nodiscard]] FrozenModule specialise(std::span<const ConstantValue> values) const;
 
   [[nodiscard]] const spirv::Listing& listing() const { return listing_; }
@@ -50,6 +52,7 @@ class ModuleState {
 
   mutable std::recursive_mutex mutex_;
   mutable std::shared_ptr<const spirv::Module> validated_;
+  mutable std::shared_ptr<const spirv::Module> runnable_;
   mutable std::shared_ptr<const Manifest> manifest_;
 };
 

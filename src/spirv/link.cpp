@@ -12,6 +12,7 @@
 #include "spirv/names.hpp"
 #include "spirv/tools.hpp"
 #include "spirv/validate.hpp"
+#include "spirv/writer.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -150,13 +151,20 @@ Module link(std::span<const Module> modules, bool library) {
   return linked;
 }
 
-void require_no_imports(const Module& module) {
-  if (!module.declares(spv::CapabilityLinkage) || module.declares(spv::CapabilityKernel)) return;
-  std::vector<std::string_view> names;
-  for (const Symbol& symbol : symbols_of(module, spv::LinkageTypeImport)) names.push_back(symbol.name);
-  if (names.empty()) return;
-  bad_program("{}: \"{}\" is unresolved; link the module that exports it (--link FILE, or LoadOptions::link)",
-              module.name(), fmt::join(names, "\", \""));
+Module without_linkage(const Module& module) {
+  std::vector<std::string_view> imports;
+  for (const Symbol& symbol : symbols_of(module, spv::LinkageTypeImport)) imports.push_back(symbol.name);
+  if (!imports.empty()) {
+    bad_program("{} has unresolved imports: \"{}\"; link what exports them (--link FILE, or LoadOptions::link)",
+                module.name(), fmt::join(imports, "\", \""));
+  }
+  Writer writer(module);
+  for (const Instruction& instruction : module.instructions()) {
+    if (instruction.opcode == spv::OpCapability && instruction.operand(0) == spv::CapabilityLinkage) continue;
+    if (instruction.opcode == spv::OpDecorate && instruction.operand(1) == spv::DecorationLinkageAttributes) continue;
+    writer.copy(instruction);
+  }
+  return writer.finish();
 }
 
 }  // namespace spry::spirv

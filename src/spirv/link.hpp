@@ -9,7 +9,7 @@ namespace spry::spirv {
 /// Joins valid modules into one that has the first one's name. A library keeps its exports and may still import.
 Module link(std::span<const Module> modules, bool library);
 
-/// Refuses a shader that still imports something. A kernel's imports may be built-in functions.
-void require_no_imports(const Module& module);
+/// A valid shader without its exports and the Linkage capability, which no device has. An import is a `program` error.
+Module without_linkage(const Module& module);
 
 }  // namespace spry::spirv

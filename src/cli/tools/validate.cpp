@@ -37,6 +37,8 @@ class Validation {
     if (!constants_.empty()) static_cast<void>(module.freeze(constants_));
     if (request_.device.empty()) return print_result(fmt::format("{}: valid\n", module.name()));
 
+    if (module.manifest().entries.empty())
+      return print_result(fmt::format("{}: valid, with no entry to build\n", module.name()));
     if (!runtime_) runtime_ = create_runtime({.devices = {request_.device}});
     const Program program = runtime_->load(module);
     const std::string& wanted = request_.source.entry;
@@ -46,8 +48,7 @@ class Validation {
       any = true;
       attempt([&] { build(program, entry); });
     }
-    if (!any && !wanted.empty()) bad_request("{} has no entry \"{}\"", module.name(), wanted);
-    if (!any) print_result(fmt::format("{}: valid, with no entry to build\n", module.name()));
+    if (!any) bad_request("{} has no entry \"{}\"", module.name(), wanted);
   }
 
   void build(const Program& program, const Entry& entry) const {
