@@ -101,5 +101,7 @@ SPRY_API Value sampled(const Value& texture, const Sampler& sampler);
 /// A resident, a range of one or a plain value as a texel buffer. Its numbers are the format's stored ones, such as
 /// 0 to 255 for `rgba8unorm`. Where the shader declares the format, the data can be bound without this call.
 SPRY_API Value texel_buffer(const Value& data, std::string_view format);
+/// An unsized array of those stored numbers: one for each channel of a texel, or one for a packed texel.
+SPRY_API std::shared_ptr<const Layout> texel_buffer_layout(std::string_view format);
 
 }  // namespace spry

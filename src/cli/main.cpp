@@ -11,6 +11,8 @@
 
 #include "cli/command_line.hpp"
 #include "cli/console.hpp"
+#include "cli/devices_command.hpp"
+#include "cli/run/run_command.hpp"
 #include "cli/tools/tools.hpp"
 #include "support/error.hpp"
 
@@ -18,7 +20,11 @@ namespace spry::cli {
 namespace {
 
 /// In the order of the help.
-void add_commands(CommandLine& command_line) { add_module_tools(command_line); }
+void add_commands(CommandLine& command_line) {
+  add_run(command_line);
+  add_module_tools(command_line);
+  add_devices(command_line);
+}
 
 void report_crash(int /*signal*/) {
   constexpr std::string_view message = "error: this is a bug in spry, or in a driver that it used: it crashed\n";

@@ -287,6 +287,8 @@ Value with_sampler(const Value& texture, const Value& sampler) {
 
 Value sampled(const Value& texture, const Sampler& sampler) { return with_sampler(texture, sampler); }
 
+LayoutPtr texel_buffer_layout(std::string_view format) { return stored_layout(format::named(format)); }
+
 Value texel_buffer(const Value& data, std::string_view format) {
   return ValueNode::make_handle<TexelBufferHandle>(data, format::named(format));
 }

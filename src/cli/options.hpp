@@ -1,0 +1,28 @@
+// Reads the words of options that several commands share.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "spry/manifest.hpp"
+
+namespace spry::cli {
+
+/// A number as people type it: `-3`, `+.5`, `1e3`, `0xff`, `inf`, `nan`, `true`. Integers stay exact.
+std::optional<Scalar> parse_number(std::string_view text);
+double to_double(const Scalar& number);
+
+/// `option` is for the message.
+std::uint64_t parse_count(std::string_view text, std::string_view option, std::uint64_t least, std::uint64_t most);
+/// Finite, and not negative.
+double parse_amount(std::string_view text, std::string_view option);
+
+/// Splits at the first `=`. `form` is for the message: `--save NAME=FILE`.
+std::pair<std::string, std::string> split_assignment(std::string_view text, std::string_view form);
+std::vector<std::string> split(std::string_view text, char separator);
+
+}  // namespace spry::cli

@@ -1,0 +1,250 @@
+#include "cli/run/workspace.hpp"
+
+#include <algorithm>
+
+#include "cli/options.hpp"
+#include "cli/run/images.hpp"
+#include "support/error.hpp"
+
+namespace spry::cli {
+namespace {
+
+bool is_texel_buffer(const Binding& binding) {
+  return binding.kind == BindingKind::uniform_texel_buffer || binding.kind == BindingKind::storage_texel_buffer;
+}
+
+/// A block that holds just one array takes that array.
+LayoutPtr without_block(const LayoutPtr& layout) {
+  const bool sole_array = layout->members.size() == 1 && layout->members[0].layout->kind == Layout::Kind::array;
+  return sole_array ? layout->members[0].layout : layout;
+}
+
+Value texture_value(const Texture& texture, const std::optional<Sampler>& sampler) {
+  return sampler ? sampled(texture, *sampler) : Value(texture);
+}
+
+}  // namespace
+
+Value Result::plain() const { return texture ? packed : packed.packed(tight_layout(packed.layout())); }
+
+Value Result::shaped() const { return texture ? packed : reshaped(plain(), shape); }
+
+Workspace::Workspace(Runtime runtime, Parameters parameters, const Manifest& manifest,
+                     const std::vector<std::string>& assignments)
+    : runtime_(std::move(runtime)), parameters_(std::move(parameters)), manifest_(manifest) {
+  // Names first, so that a misspelt one is reported before any large file is read.
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (const std::string& assignment : assignments) {
+    const auto pair = split_assignment(assignment, "NAME=VALUE");
+    std::ignore = parameters_.find(pair.first);
+    if (std::ranges::any_of(pairs, [&](const auto& earlier) { return earlier.first == pair.first; })) {
+      bad_request("{} is given twice", pair.first);
+    }
+    pairs.push_back(pair);
+  }
+  Bindings given;
+  for (const auto& [name, text] : pairs) add(name, text, given);
+  make_residents(given);
+}
+
+BufferInput Workspace::input(const std::string& text, const std::string& name, const LayoutPtr& layout) const {
+  return read_buffer_input(text, name, layout, runtime_.device().limits.storage_buffer_bytes);
+}
+
+void Workspace::add(const std::string& name, const std::string& text, Bindings& given) {
+  const Parameter parameter = parameters_.find(name);
+  const Binding& binding = *parameter.binding;
+  const std::uint32_t element = parameter.element.value_or(0);
+  if (binding.count && !parameter.element) {
+    if (parameter.layout && text.starts_with('[')) {
+      given.set(name, read_data(text, name, nullptr).value);
+      return;
+    }
+    // One value for an array of descriptors is given to each of them.
+    for (std::uint32_t i = 0; i < std::max(*binding.count, 1U); ++i) add(fmt::format("{}[{}]", name, i), text, given);
+  } else if (is_texel_buffer(binding)) {
+    given.set(name, add_texel_buffer(parameter, name, text));
+  } else if (!parameter.layout) {
+    given.set(name, add_image(parameter, name, text));
+  } else if (parameter.layout->pointee && !parse_number(text)) {
+    const LayoutPtr pointee = without_block(manifest_.pointees[*parameter.layout->pointee]);
+    given.set(name, *add_resident({&binding, element, parameter.members}, pointee, name, text).resident);
+  } else {
+    const auto [value, shape] = input(text, name, parameter.layout);
+    if (parameter.used) {
+      held_[{&binding, element, {}}].shapes[parameter.members] = shape;
+    } else {
+      held_[{&binding, element, parameter.members}] = {
+          .bound = value, .layout = parameter.layout, .shapes = {{Members{}, shape}}};
+    }
+    given.set(name, value);
+  }
+}
+
+Value Workspace::add_image(const Parameter& parameter, const std::string& name, const std::string& text) {
+  const Binding& binding = *parameter.binding;
+  const ImageRequest request = ImageRequest::parse(text, name);
+  if (binding.kind == BindingKind::sampler) {
+    if (!request.data.empty() || request.mips || !request.format.empty()) {
+      bad_request("{} is a sampler, so it takes only options such as filter=nearest,address=repeat", name);
+    }
+    return runtime_.sampler(request.sampler);
+  }
+  if (!binding.image || binding.kind == BindingKind::input_attachment) {
+    if (!parameter.used) return {};
+    unsupported("{} is of the kind {}, which spry cannot bind", name, to_string(binding.kind));
+  }
+  Held& held = held_[{&binding, parameter.element.value_or(0), {}}];
+  held.texture = make_texture(runtime_, request, *binding.image, name);
+  held.shapes[{}] = texel_shape(*held.texture);
+  held.sampler = requested_sampler(runtime_, *held.texture, request, binding, name);
+  return texture_value(*held.texture, held.sampler);
+}
+
+Value Workspace::add_texel_buffer(const Parameter& parameter, const std::string& name, const std::string& text) {
+  const ImageRequest request = ImageRequest::parse(text, name);
+  if (request.mips || request.has_sampler_options)
+    bad_request("{} is a texel buffer, whose only option is format", name);
+  const ImageType& type = *parameter.binding->image;
+  std::string format = request.format.empty() ? type.format : request.format;
+  if (format.empty()) {
+    const Value data = read_data(request.data, name, nullptr).value;
+    const Shape shape = data.layout() ? cli::shape_of(*data.layout()) : Shape{};
+    const std::uint64_t channels = shape.size() > 1 ? shape.back() : 1;
+    format = fmt::format("{}32{}", std::string_view("rgba").substr(0, std::clamp<std::uint64_t>(channels, 1, 4)),
+                         type.texel.kind == ScalarKind::floating         ? "float"
+                         : type.texel.kind == ScalarKind::signed_integer ? "sint"
+                                                                         : "uint");
+  }
+  const Key key{parameter.binding, parameter.element.value_or(0), {}};
+  return texel_buffer(*add_resident(key, texel_buffer_layout(format), name, request.data).resident, format);
+}
+
+Workspace::Held& Workspace::add_resident(const Key& key, LayoutPtr layout, const std::string& name,
+                                         const std::string& text) {
+  const auto [value, shape] = input(text, name, layout);
+  return held_[key] = {.resident = AnyResident(value), .layout = std::move(layout), .shapes = {{Members{}, shape}}};
+}
+
+void Workspace::make_residents(const Bindings& given) {
+  const Bindings gathered = parameters_.gather(given);
+  for (const auto& [name, value] : gathered.values()) {
+    const Parameter parameter = parameters_.find(name);
+    const Binding& binding = *parameter.binding;
+    Held& held = held_[{&binding, parameter.element.value_or(0), {}}];
+    held.name = name;
+    held.bound = value;
+    if (binding.layout) held.layout = binding.layout;
+    if (binding.layout && binding.kind != BindingKind::push_constant)
+      held.bound = *(held.resident = AnyResident(value));
+    bindings_.set(name, held.bound);
+  }
+}
+
+std::pair<Workspace::Key, Workspace::Members> Workspace::locate(const std::string& name) const {
+  const Parameter parameter = parameters_.find(name);
+  if (parameter.binding->count && !parameter.element) {
+    bad_request("{0} is an array of descriptors, so name one of them, as in {0}[0]", name);
+  }
+  if (parameter.binding->kind == BindingKind::sampler) bad_request("{} is a sampler, which holds no data", name);
+  const Members& members = parameter.members;
+  for (auto end = members.end();; --end) {
+    Key key{parameter.binding, parameter.element.value_or(0), Members(members.begin(), end)};
+    if (held_.contains(key)) return {std::move(key), Members(end, members.end())};
+    if (end == members.begin()) bad_request("{} was given no value, so it cannot be read", name);
+  }
+}
+
+Shape Workspace::shape_of(const std::string& name) const {
+  const auto [key, members] = locate(name);
+  const auto& shapes = held_.at(key).shapes;
+  const auto known = shapes.find(members);
+  return known != shapes.end() ? known->second : read(name).shape;
+}
+
+Result Workspace::read(const std::string& name) const {
+  const auto [key, members] = locate(name);
+  const Held& held = held_.at(key);
+  const auto shape = held.shapes.find(members);
+  if (held.texture) return {read_texels(*held.texture), shape->second, held.texture};
+
+  Value value = held.resident ? held.resident->read_value() : held.bound;
+  auto member = members.begin();
+  LayoutPtr layout = held.layout;
+  // Plain values that were joined member by member are taken apart first, because some may be buffer references.
+  for (; member != members.end() && !value.layout() && layout->members.size() > 1; ++member) {
+    value = value[*member];
+    layout = layout->members[*member].layout;
+  }
+  for (value = value.packed(layout, name); member != members.end(); ++member) value = value[*member];
+  if (shape != held.shapes.end()) return {value, shape->second};
+  return {value, value.layout()->element ? Shape{value.size()} : Shape{}};
+}
+
+Result Workspace::interpret(const std::string& name, const std::string& text) const {
+  const auto [key, members] = locate(name);
+  const Held& held = held_.at(key);
+  if (held.texture) {
+    const ImageRequest request{.data = text, .format = held.texture->options().format};
+    const Texture texture = make_texture(runtime_, request, *std::get<const Binding*>(key)->image, name);
+    return {read_texels(texture), texel_shape(texture), texture};
+  }
+  LayoutPtr layout = held.layout;
+  for (const std::size_t member : members) layout = layout->members[member].layout;
+  // For an expectation, `zeros` alone stands for as many as there are.
+  const bool all_zero = text == "zeros" && layout->element;
+  const auto [value, shape] = input(all_zero ? fmt::format("zeros:{}", product(shape_of(name))) : text, name, layout);
+  return {value.packed(layout, name), shape};
+}
+
+std::vector<std::string> Workspace::written() const {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : parameters_.used()) {
+    const bool writes = parameter.access == Access::write || parameter.access == Access::read_write;
+    for (const auto& [key, held] : held_) {
+      const auto& [binding, element, members] = key;
+      if (binding != parameter.binding) continue;
+      if (!members.empty()) {
+        // What is written through a buffer reference is not known.
+        std::string name = parameter.slot + (binding->count ? fmt::format("[{}]", element) : "");
+        for (const std::size_t member : members) name += fmt::format(".{}", member);
+        names.push_back(binding->count ? name : parameters_.find(name).path);
+      } else if (writes) {
+        names.push_back(held.name);
+      }
+    }
+  }
+  return names;
+}
+
+void Workspace::swap(const std::string& first, const std::string& second) {
+  const auto whole = [&](const std::string& name) -> std::pair<Held&, Members> {
+    const auto [key, members] = locate(name);
+    Held& held = held_.at(key);
+    if (held.name.empty() || (!members.empty() && held.layout->members.size() != 1) ||
+        !(held.resident || held.texture)) {
+      bad_request("--swap exchanges whole buffers or images that the entry uses, and {} is not one", name);
+    }
+    return {held, members};
+  };
+  const auto [one, one_members] = whole(first);
+  const auto [other, other_members] = whole(second);
+  if (&one == &other) bad_request("--swap needs two bindings, but {} and {} are the same", first, second);
+  if (one.texture.has_value() != other.texture.has_value()) bad_request("--swap cannot exchange an image and a buffer");
+
+  if (one.texture) {
+    std::swap(one.texture, other.texture);
+    for (Held* held : {&one, &other}) held->bound = texture_value(*held->texture, held->sampler);
+  } else {
+    std::swap(one.resident, other.resident);
+    std::swap(one.bound, other.bound);
+  }
+  if (one.shapes.contains(one_members) && other.shapes.contains(other_members)) {
+    std::swap(one.shapes[one_members], other.shapes[other_members]);
+  } else {
+    one.shapes = other.shapes = {};
+  }
+  bindings_.set(one.name, one.bound).set(other.name, other.bound);
+}
+
+}  // namespace spry::cli

@@ -1,0 +1,83 @@
+// The values that a command line gives a pipeline, kept on the device so that they can be read afterwards.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "cli/data/arrays.hpp"
+#include "cli/run/inputs.hpp"
+#include "spry/spry.hpp"
+
+namespace spry::cli {
+
+/// A value as it is now.
+struct Result {
+  Value packed;  // In the device's layout, or a texture's texels.
+  Shape shape;   // Of an array's elements, or a texture's texels.
+  std::optional<Texture> texture;
+
+  /// Without padding or compilers' wrappers. An array is flat.
+  [[nodiscard]] Value plain() const;
+  /// Likewise, but an array has its shape.
+  [[nodiscard]] Value shaped() const;
+};
+
+class Workspace {
+ public:
+  /// Takes NAME=VALUE words. `manifest` is that of `parameters`.
+  Workspace(Runtime runtime, Parameters parameters, const Manifest& manifest,
+            const std::vector<std::string>& assignments);
+
+  [[nodiscard]] const Bindings& bindings() const { return bindings_; }
+
+  /// Refuses a name that `read` could not read. The shape is empty where it is no array.
+  [[nodiscard]] Shape shape_of(const std::string& name) const;
+  [[nodiscard]] Result read(const std::string& name) const;
+  /// A VALUE as `read` would give it, had it been given for that name.
+  [[nodiscard]] Result interpret(const std::string& name, const std::string& text) const;
+
+  /// The names of the bindings that the pipeline writes.
+  [[nodiscard]] std::vector<std::string> written() const;
+
+  void swap(const std::string& first, const std::string& second);
+
+ private:
+  using Members = std::vector<std::size_t>;
+
+  /// One descriptor, a block of push constants, or the target of a buffer reference.
+  struct Held {
+    std::string name;  // As `bindings_` has it.
+    Value bound;
+    std::optional<AnyResident> resident;
+    std::optional<Texture> texture;
+    std::optional<Sampler> sampler;  // Stays with the binding when textures are swapped.
+    LayoutPtr layout;
+    std::map<Members, Shape> shapes;
+  };
+  /// A descriptor, and the members that lead to a buffer reference in it, or all the way for an unused binding.
+  using Key = std::tuple<const Binding*, std::uint32_t, Members>;
+
+  void add(const std::string& name, const std::string& text, Bindings& given);
+  Value add_image(const Parameter& parameter, const std::string& name, const std::string& text);
+  Value add_texel_buffer(const Parameter& parameter, const std::string& name, const std::string& text);
+  /// A resident of its own, for a texel buffer or a buffer reference.
+  Held& add_resident(const Key& key, LayoutPtr layout, const std::string& name, const std::string& text);
+  void make_residents(const Bindings& given);
+
+  [[nodiscard]] BufferInput input(const std::string& text, const std::string& name, const LayoutPtr& layout) const;
+  /// What holds a name's value, and the members that lead to it from there.
+  [[nodiscard]] std::pair<Key, Members> locate(const std::string& name) const;
+
+  Runtime runtime_;
+  Parameters parameters_;
+  const Manifest& manifest_;
+  std::map<Key, Held> held_;
+  Bindings bindings_;
+};
+
+}  // namespace spry::cli
