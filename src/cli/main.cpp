@@ -3,6 +3,8 @@
 
 #include <array>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <new>
 #include <stdexcept>
@@ -69,7 +71,11 @@ ExitStatus run(int count, const char* const* arguments) {
     add_commands(command_line);
     return command_line.run(count, arguments);
   } catch (const Error& error) {
-    return fail(status_of(error.kind()), error.what());
+    const ExitStatus status = fail(status_of(error.kind()), error.what());
+    if (error.kind() != ErrorKind::stopped) return status;
+    // A driver may still be running the shader, and would crash once its static objects were destroyed.
+    std::fflush(stdout);
+    std::_Exit(static_cast<int>(status));
   } catch (const std::bad_alloc&) {
     return fail(ExitStatus::bad_request, "there is not enough memory");
   } catch (const std::system_error& error) {

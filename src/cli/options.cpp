@@ -1,7 +1,7 @@
 #include "cli/options.hpp"
 
-#include <strings.h>
-
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -18,11 +18,12 @@ std::optional<Number> read_all(std::string_view text, Base... base) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
-bool is_word(std::string_view text, const std::string& word) {
-  return text.size() == word.size() && ::strncasecmp(std::string(text).c_str(), word.c_str(), word.size()) == 0;
-}
-
 }  // namespace
+
+bool same_word(std::string_view left, std::string_view right) {
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  return std::ranges::equal(left, right, {}, lower, lower);
+}
 
 std::optional<Scalar> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
@@ -33,8 +34,8 @@ std::optional<Scalar> parse_number(std::string_view text) {
   if (text.starts_with("0x") || text.starts_with("0X")) {
     if (const auto number = read_all<std::uint64_t>(text.substr(2), 16)) return *number;
   }
-  if (is_word(text, "true")) return true;
-  if (is_word(text, "false")) return false;
+  if (same_word(text, "true")) return true;
+  if (same_word(text, "false")) return false;
   return std::nullopt;
 }
 

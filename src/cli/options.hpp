@@ -16,6 +16,9 @@ namespace spry::cli {
 std::optional<Scalar> parse_number(std::string_view text);
 double to_double(const Scalar& number);
 
+/// Ignoring case.
+bool same_word(std::string_view left, std::string_view right);
+
 /// `option` is for the message.
 std::uint64_t parse_count(std::string_view text, std::string_view option, std::uint64_t least, std::uint64_t most);
 /// Finite, and not negative.

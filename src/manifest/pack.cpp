@@ -239,12 +239,18 @@ class Packer {
     }
   }
 
+  /// Whether the one part of a list is meant for all of `layout`, because it stands for a struct of one member.
+  static bool wraps(const List& list, const Layout& layout) {
+    if (list.kind != List::Kind::items) return !is_wrapper(layout);
+    return part_count(layout) != 1 && !is_one_number(list.items.front());
+  }
+
   /// Whether the list had the layout's shape.
   bool pack_list(const List& list, const Layout& layout, std::byte* bytes, const Path& path) const {
     const std::size_t count = list.items.size();
     if (list.kind == List::Kind::items && is_flat(list) && count == number_count(layout)) {
       pack_flat(list.items, layout, bytes, path);
-    } else if (list.kind != List::Kind::items && count == 1 && !is_wrapper(layout)) {
+    } else if (count == 1 && wraps(list, layout)) {
       pack(list.items.front(), layout, bytes, path);
     } else if (const std::uint64_t each = elements_per_item(list, layout); each > 1) {
       if (count * each != layout.length) return false;

@@ -32,11 +32,13 @@ void list_cpu(DeviceList& list) { list.unavailable.push_back({"cpu", std::string
 #endif
 
 #ifdef SPRY_HAS_VULKAN
+bool may_have_gpu() { return device::vulkan::may_have_gpu(); }
 device::vulkan::Listing list_vulkan() { return device::vulkan::list_devices(); }
 DevicePtr open_vulkan(std::size_t index, const device::DeviceOptions& options) {
   return device::vulkan::create_device(index, options);
 }
 #else
+bool may_have_gpu() { return true; }
 device::vulkan::Listing list_vulkan() { return {{}, std::string(not_built)}; }
 DevicePtr open_vulkan(std::size_t, const device::DeviceOptions&) { unsupported("{}", not_built); }
 #endif
@@ -100,6 +102,7 @@ class Search {
     if (name == "cpu") return try_device(name, [&] { return open_cpu(options_); });
     if (const auto index = vulkan_index(name)) return try_device(name, [&] { return open_vulkan(*index, options_); });
     if (name == "webgpu") return pass_over(name, not_built);
+    if (name == "gpu" && !may_have_gpu()) return pass_over(name, "this machine has none");
 
     const device::vulkan::Listing listing = list_vulkan();
     if (listing.devices.empty()) return pass_over(name, listing.reason);

@@ -42,7 +42,7 @@ std::size_t find_entry(const Module& module, Stage stage, const std::string& nam
 }  // namespace
 
 std::vector<std::string> Runtime::lacks(const Module& module) const {
-  return state_->device().lacks(ModuleState::of(module).module());
+  return state_->device().lacks(*ModuleState::of(module).runnable());
 }
 
 Program Runtime::load(const Module& module) const { return ProgramState::create(*this, module); }

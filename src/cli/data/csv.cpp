@@ -1,6 +1,7 @@
 #include "cli/data/csv.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <numeric>
 #include <optional>
@@ -58,6 +59,17 @@ std::size_t find_unquoted(std::string_view text, char stop) {
   return none;
 }
 
+/// What spreadsheets and data frames write where they have no number.
+bool stands_for_missing(std::string_view cell) {
+  const auto is_cell = [&](std::string_view word) { return same_word(cell, word); };
+  if (std::ranges::any_of(std::array{"n/a", "#n/a", "na", "null", "none", "missing", "?"}, is_cell)) return true;
+  return cell.starts_with('#') && cell.find(' ') == none && (cell.ends_with('!') || cell.ends_with('?'));
+}
+
+bool is_comment(std::string_view line) {
+  return line.starts_with('#') && !stands_for_missing(line.substr(0, line.find_first_of(",;\t|")));
+}
+
 /// Without blank lines and comments.
 std::vector<Row> lines_of(std::string_view text) {
   std::vector<Row> rows;
@@ -67,7 +79,7 @@ std::vector<Row> lines_of(std::string_view text) {
     const bool open = std::ranges::count(text.substr(0, plain_end), '"') % 2 != 0 && rows.size() < 8;
     const std::size_t quoted_end = open ? find_unquoted(text, '\n') : none;
     const std::string_view row = text.substr(0, quoted_end != none ? quoted_end : plain_end);
-    if (!trimmed(row, " \t,;|\"").empty() && !trimmed(row).starts_with('#')) rows.push_back({line, row});
+    if (!trimmed(row, " \t,;|\"").empty() && !is_comment(trimmed(row))) rows.push_back({line, row});
     line += 1 + std::ranges::count(row, '\n');
     text.remove_prefix(std::min(row.size() + 1, text.size()));
   }
@@ -112,11 +124,30 @@ std::optional<Scalar> parse_cell(std::string_view cell, char decimal_mark) {
 
 bool is_numeric(std::string_view cell) { return parse_cell(cell, '.') || parse_cell(cell, ','); }
 
-/// Unlike a mistyped number, a heading does not start with a digit, or else it has a word in it.
+/// Unlike a missing or mistyped number, a heading starts with no digit, or else has a word in it.
 bool is_heading(std::string_view cell) {
-  if (is_numeric(cell)) return false;
+  if (is_numeric(cell) || stands_for_missing(cell)) return false;
+  const std::string_view last_word = cell.substr(cell.rfind(' ') + 1);
+  if (last_word.find('.') != none && is_numeric(last_word)) return false;
   const auto letters = std::ranges::count_if(cell, [](unsigned char letter) { return std::isalpha(letter) != 0; });
-  return cell.find_first_of("0123456789+-.") != 0 || letters >= 3;
+  const bool full_width = cell.starts_with("\xEF\xBC");
+  return (cell.find_first_of("0123456789+-.") != 0 && !full_width) || letters >= 3;
+}
+
+/// The headings that tell which column holds which number of an element.
+std::vector<std::vector<std::string>> known_headings(const CsvTarget& target) {
+  const Layout* element = target.element;
+  if (element == nullptr) return {};
+  if (is_number(*element)) return {{target.name}};
+  if (element->kind == Layout::Kind::vector && element->length <= 4) {
+    std::vector<std::vector<std::string>> lists{{"x", "y", "z", "w"}, {"r", "g", "b", "a"}};
+    for (std::vector<std::string>& list : lists) list.resize(element->length);
+    return lists;
+  }
+  if (element->members.size() != number_count(*element)) return {};
+  std::vector<std::string> names(element->members.size());
+  std::ranges::transform(element->members, names.begin(), &Member::name);
+  return {names};
 }
 
 class Table {
@@ -131,6 +162,7 @@ class Table {
       choose_separator();
     }
     for (Row& row : rows_) row.cells = cells_of(row.text, separator_);
+    drop_label_columns();
     drop_headings();
     if (separator_ == ',' && is_column_of_decimal_commas()) {
       for (Row& row : rows_) row.cells = cells_of(row.text, '\0');
@@ -176,6 +208,19 @@ class Table {
       separator_ = candidate;
       return;
     }
+  }
+
+  /// Those that hold words in every row of numbers.
+  void drop_label_columns() {
+    if (rows_.size() < 2 || std::ranges::none_of(rows_.back().cells, is_numeric)) return;
+    for (std::size_t column = rows_.back().cells.size(); column-- > 0;) {
+      const auto has_word = [&](const Row& row) { return column >= row.cells.size() || is_heading(row.cells[column]); };
+      if (rows_.back().cells[column].empty() || !std::ranges::all_of(rows_, has_word)) continue;
+      for (Row& row : rows_) {
+        if (column < row.cells.size()) row.cells.erase(row.cells.begin() + static_cast<std::ptrdiff_t>(column));
+      }
+    }
+    std::erase_if(rows_, [](const Row& row) { return row.cells.empty(); });
   }
 
   void drop_headings() {
@@ -230,16 +275,17 @@ class Table {
   [[nodiscard]] std::vector<std::size_t> chosen_columns() const {
     std::vector<std::size_t> all(rows_[0].cells.size());
     std::iota(all.begin(), all.end(), 0);
-    if (header_.size() != all.size() || target_.element == nullptr) return all;
-    std::vector<std::string_view> wanted;
-    if (is_number(*target_.element)) wanted.emplace_back(target_.name);
-    for (const Member& member : target_.element->members) wanted.emplace_back(member.name);
-    std::vector<std::size_t> named;
-    for (const std::string_view name : wanted) {
-      if (std::ranges::count(header_, name) != 1) return all;
-      named.push_back(std::ranges::find(header_, name) - header_.begin());
+    if (header_.size() != all.size()) return all;
+    for (const std::vector<std::string>& headings : known_headings(target_)) {
+      std::vector<std::size_t> named;
+      for (const std::string& heading : headings) {
+        const auto matches = [&](std::string_view cell) { return same_word(cell, heading); };
+        if (std::ranges::count_if(header_, matches) != 1) break;
+        named.push_back(std::ranges::find_if(header_, matches) - header_.begin());
+      }
+      if (named.size() == headings.size()) return named;
     }
-    return named.size() == number_count(*target_.element) ? named : all;
+    return all;
   }
 
   /// Taken from a number that can be read in just one way.

@@ -1,0 +1,6 @@
+foreach(example saxpy particles)
+  add_executable(example_${example} ${example}.cpp)
+  target_link_libraries(example_${example} PRIVATE spry::spry)
+  add_test(NAME examples.${example} COMMAND example_${example} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_property(TEST examples.${example} PROPERTY ENVIRONMENT SPRY_DEVICE=cpu,vulkan SPRY_CACHE=${PROJECT_BINARY_DIR}/test-cache)
+endforeach()
