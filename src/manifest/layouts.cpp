@@ -182,10 +182,9 @@ std::uint64_t Layouts::padded_size(const Layout& layout, Packing packing) const 
 
 std::uint64_t Layouts::array_length(const Instruction& array) const {
   if (array.opcode == spv::OpTypeRuntimeArray) return 0;
-  const std::uint64_t length = spirv::integer_constant(module_, array.operand(1)).value_or(0);
-  if (length == 0)
-    bad_program("{}: the length of the array %{} is not a positive integer", module_.name(), array.result);
-  return length;
+  // A default may give a length that no module can run with. It is still described, as if it had no size.
+  const auto length = static_cast<std::int64_t>(spirv::integer_constant(module_, array.operand(1)).value_or(0));
+  return std::max<std::int64_t>(length, 0);
 }
 
 ScalarType Layouts::scalar_type(spirv::Id id) const {

@@ -153,8 +153,8 @@ class Graph {
     const Instruction* parameter = &module_.definition(callee);
     const Instruction* last = &module_.instructions().back();
     for (const Id argument : instruction.operands_from(1)) {
-      while (parameter != last && (++parameter)->opcode == spv::OpLine) {
-      }
+      parameter = std::find_if(std::min(parameter + 1, last), last,
+                               [](const auto& each) { return each.opcode != spv::OpLine; });
       if (parameter->opcode != spv::OpFunctionParameter) break;
       alias(parameter->result, argument);
     }
@@ -227,6 +227,7 @@ class Graph {
   /// A node's mark can grow only twice, so this takes linear time.
   void spread_marks() {
     std::vector<Node*> pending;
+    pending.reserve(nodes_.size());
     for (auto& [key, node] : nodes_) pending.push_back(&node);
     while (!pending.empty()) {
       const Node* node = pending.back();

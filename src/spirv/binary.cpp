@@ -48,9 +48,7 @@ class TypeMeasurer {
     }
     const bool refers = type->opcode == spv::OpTypePointer || type->opcode == spv::OpTypeFunction;
     if (refers || extent.elements == 0) extent.elements = 1;
-    if (type->opcode == spv::OpTypeArray) {
-      extent.elements *= std::min(integer_constant(module_, type->operand(1)).value_or(1), most_elements + 1);
-    }
+    if (type->opcode == spv::OpTypeArray) extent.elements *= length_of(*type);
     check(id, extent);
     return extents_[id] = extent;
   }
@@ -70,6 +68,14 @@ class TypeMeasurer {
       case spv::OpTypeFunction: return type.operands;
       default: return {};
     }
+  }
+
+  /// One where it is unknown or negative, which is reported elsewhere.
+  [[nodiscard]] std::uint64_t length_of(const Instruction& array) const {
+    const std::optional<std::uint64_t> length = integer_constant(module_, array.operand(1));
+    if (!length) return 1;
+    const bool is_signed = number_type(module_, module_.definition(array.operand(1)).type)->is_signed;
+    return is_signed && static_cast<std::int64_t>(*length) < 0 ? 1 : std::min(*length, most_elements + 1);
   }
 
   void check(Id id, const Extent& extent) const {

@@ -50,6 +50,7 @@ TEST(Constants, MistakesAreNamed) {
   EXPECT_THAT(refusal({{"7", -1}}), HasSubstr("uint, which cannot hold -1"));
   EXPECT_THAT(refusal({{"twice", 2}}), HasSubstr("cannot hold 2"));
   EXPECT_THAT(refusal({{"n", -3}}), HasSubstr("the length -3"));
+  EXPECT_EQ(binding_named(module.with_constants(Values{{"n", -3}}), "B").layout->size, 0);
   EXPECT_THAT(refusal({{"n", 1}, {"1", 2}}), HasSubstr("two different values"));
   const Module crowded =
       glsl("layout(constant_id = 0) const int n = 1; buffer B { int a[n]; int b; }; void main() { b = a[0]; }");
