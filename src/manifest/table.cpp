@@ -49,7 +49,7 @@ std::string aligned(const std::vector<Row>& rows, std::string_view indent) {
 
 bool is_unsized(const Layout& layout) {
   if (layout.kind == Layout::Kind::array) return layout.length == 0;
-  return !layout.members.empty() && is_unsized(*layout.members.back().layout);
+  return std::ranges::any_of(layout.members, [](const Member& member) { return is_unsized(*member.layout); });
 }
 
 void add_layout_rows(const std::string& name, std::uint64_t offset, const Layout& layout, std::size_t depth,
@@ -146,6 +146,13 @@ std::string shell_word(std::string_view word) {
   return quoted + "'";
 }
 
+std::string some_size(const ImageType& image) {
+  const bool is_line = image.dimension == ImageDimension::one || image.dimension == ImageDimension::buffer;
+  const std::string face = is_line ? "64" : "64x64";
+  if (image.dimension == ImageDimension::cube) return face + "x6";
+  return image.arrayed || image.dimension == ImageDimension::three ? face + "x4" : face;
+}
+
 /// A `spry run` line that gives zeros to everything that an entry reaches.
 class RunLine {
  public:
@@ -181,7 +188,7 @@ class RunLine {
 
   void add(const Binding& binding) {
     const std::string label = label_of(binding);
-    if (binding.image) words_.push_back(shell_word(label + "=zeros:64x64"));
+    if (binding.image) words_.push_back(shell_word(label + "=zeros:" + some_size(*binding.image)));
     if (binding.layout) add(label, *binding.layout, !binding.name.empty() && !binding.count);
   }
 
@@ -193,7 +200,8 @@ class RunLine {
       for (const Member& member : members) add(path + "." + member.name, *member.layout, true, member.name);
       return;
     }
-    std::string value = is_unsized(layout) ? fmt::format("zeros:{}", invocations_) : "zeros";
+    const Layout& given = layout.pointee ? *manifest_.pointees[*layout.pointee] : layout;
+    std::string value = is_unsized(given) ? fmt::format("zeros:{}", invocations_) : "zeros";
     if (layout.kind == Layout::Kind::scalar) value = layout.scalar.kind == ScalarKind::boolean ? "false" : "0";
     words_.push_back(shell_word((!ending.empty() && uses_[ending] == 1 ? ending : path) + "=" + value));
   }
