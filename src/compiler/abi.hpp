@@ -1,0 +1,71 @@
+// What compiled code and the device that runs it agree on.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace spry::compiler {
+
+struct Range {
+  std::byte* base = nullptr;
+  std::uint64_t size = 0;
+};
+
+/// Gathers index a range with 32-bit counts of four bytes.
+constexpr std::uint64_t range_size_limit = (std::uint64_t{1} << 33) - 4;
+/// For shared memory, and for the private memory of a whole workgroup.
+constexpr std::uint64_t scratch_size_limit = std::uint64_t{1} << 28;
+constexpr std::uint32_t push_constant_limit = 1 << 16;
+constexpr std::size_t scratch_alignment = 64;
+/// Wide loads may read, and ignore, this many bytes past the end of any range.
+constexpr std::size_t range_padding = 64;
+
+/// What code asks of the host. Each takes the launch and its operands, widened to 64 bits.
+enum class HostFunction : std::uint8_t {
+  find_allocation,  // An address, to the byte offset of its range among the allocations, or one past them.
+  count,
+};
+
+struct Launch;
+using HostCall = std::uint64_t (*)(const Launch* launch, const std::uint64_t* operands);
+
+struct Launch {
+  const Range* ranges = nullptr;                     // One for each of the kernel's arguments.
+  const std::atomic<std::uint32_t>* stop = nullptr;  // Loops end the kernel once this is not zero.
+  std::array<std::uint32_t, 3> group_count{};
+  std::array<HostCall, static_cast<std::size_t>(HostFunction::count)> host_calls{};
+  void* context = nullptr;  // For the host calls.
+};
+
+/// Runs the workgroups from `x_first` to before `x_last` in one row. A thread passes its own scratch memory.
+using KernelFunction = void (*)(const Launch* launch, std::byte* scratch, std::uint32_t x_first, std::uint32_t x_last,
+                                std::uint32_t y, std::uint32_t z);
+
+/// What one of a launch's ranges must hold.
+struct Argument {
+  enum class Kind : std::uint32_t {
+    descriptor,        // A buffer's bytes.
+    descriptor_array,  // A `Range` for each element.
+    push_constants,
+    allocations,  // A `Range` for each buffer that raw pointers may reach, by rising address.
+  };
+
+  Kind kind = Kind::descriptor;
+  std::uint32_t set = 0;
+  std::uint32_t binding = 0;
+  std::uint32_t least_size = 0;  // Bytes that the code reads without a test.
+
+  bool operator==(const Argument&) const = default;
+};
+
+/// The facts about a kernel that launching it needs.
+struct KernelTraits {
+  std::uint64_t scratch_bytes = 0;
+  std::uint32_t fused_groups = 1;  // Small workgroups share a gang; the kernel's x then counts in so many.
+  std::uint32_t has_loops = 0;     // Without loops, a workgroup's time is bounded by the code's size.
+};
+
+}  // namespace spry::compiler

@@ -1,0 +1,52 @@
+// Finds the accesses that can be made together, such as the components of a vector. It needs no LLVM.
+#pragma once
+
+#include <vector>
+
+#include "compiler/passes/shapes.hpp"
+
+namespace spry::compiler {
+
+/// `index * scale` bytes. A 32-bit index is signed.
+struct Term {
+  const ir::Node* index = nullptr;
+  std::int64_t scale = 0;
+
+  bool operator==(const Term&) const = default;
+};
+
+/// A byte offset as a sum.
+struct LinearOffset {
+  std::vector<Term> terms;
+  std::int64_t constant = 0;
+};
+
+LinearOffset linearise(const ir::Node* offset, const Shapes& shapes);
+
+/// Accesses of one kind and type whose addresses differ by small constants.
+struct AccessGroup {
+  struct Member {
+    const ir::Node* access = nullptr;
+    std::int64_t displacement = 0;  // From the lowest.
+  };
+
+  std::vector<Member> members;  // In program order.
+  LinearOffset offset;          // Of the lowest.
+  /// Where in the sequence they are all made: loads at the first, and stores at the last.
+  const ir::Node* position = nullptr;
+
+  [[nodiscard]] const ir::Node& model() const { return *members[0].access; }
+  [[nodiscard]] const ir::Node* base() const { return model().operands[0]; }
+  [[nodiscard]] const ir::Node* size() const { return model().operands[1]; }
+  [[nodiscard]] ir::Type type() const { return model().accessed_type(); }
+  [[nodiscard]] std::int64_t bytes() const { return ir::bytes_of(type()); }
+  /// From the start of the lowest member to the end of the highest.
+  [[nodiscard]] std::int64_t extent() const;
+  /// Whether the bounds of the offsets show that no member can leave its object.
+  [[nodiscard]] bool is_always_inside() const;
+};
+
+/// Every load, store and atomic that is directly in the sequence, in the order of their positions.
+std::vector<AccessGroup> group_accesses(const ir::Program& program, const ir::Sequence& sequence, const Shapes& shapes);
+
+}  // namespace spry::compiler

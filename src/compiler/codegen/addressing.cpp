@@ -1,0 +1,292 @@
+#include "compiler/codegen/addressing.hpp"
+
+#include <bit>
+#include <numeric>
+
+namespace spry::compiler {
+namespace {
+
+using ir::Level;
+namespace intrinsic = llvm::Intrinsic;
+
+// Lanes further apart than this might wrap around 32 bits and still be inside a range.
+constexpr std::int64_t largest_lane_offset = 1 << 20;
+constexpr unsigned shortest_piece = 4;
+
+/// The leaves of a 32-bit sum.
+void flatten_sum(const Node* node, int depth, const Shapes& shapes, std::vector<const Node*>& leaves) {
+  if (node->op != Op::add || depth == 0 || !shapes[node].is_varying()) return leaves.push_back(node);
+  for (const Node* operand : node->operands) flatten_sum(operand, depth - 1, shapes, leaves);
+}
+
+Value* clamp(llvm::IRBuilder<>& builder, Value* value, std::int64_t low, std::int64_t high) {
+  value = builder.CreateBinaryIntrinsic(intrinsic::smax, value, llvm::ConstantInt::getSigned(value->getType(), low));
+  return builder.CreateBinaryIntrinsic(intrinsic::smin, value, llvm::ConstantInt::getSigned(value->getType(), high));
+}
+
+Value* divide_rounding_up(llvm::IRBuilder<>& builder, Value* value, std::uint64_t divisor) {
+  Value* raised = builder.CreateAdd(value, builder.getInt64(divisor - 1));
+  if (std::has_single_bit(divisor)) return builder.CreateAShr(raised, std::countr_zero(divisor));
+  return builder.CreateSDiv(builder.CreateSelect(builder.CreateIsNeg(value), value, raised), builder.getInt64(divisor));
+}
+
+}  // namespace
+
+Addressing::Addressing(Emitter& emitter, const AccessGroup& group)
+    : emitter_(emitter),
+      builder_(emitter.builder),
+      group_(group),
+      one_object_(emitter.shapes[group.base()].is_uniform() && emitter.shapes[group.size()].is_uniform()) {
+  if (!one_object_) level_ = Level::varying;
+  for (const Term& term : group.offset.terms) {
+    const ir::Shape& shape = emitter.shapes[term.index];
+    const bool near = std::ranges::all_of(shape.offsets, [](std::int64_t offset) {
+      return offset > -largest_lane_offset && offset < largest_lane_offset;
+    });
+    level_ = std::max(level_, near ? shape.level : Level::varying);
+  }
+  // Affine terms can cancel.
+  if (one_object_ && emitter.shapes[group.model().operands[2]].is_uniform()) level_ = Level::gang;
+}
+
+bool Addressing::is_thread_owned() const {
+  const ir::Object* object = emitter_.program.object_at(group_.base());
+  return object != nullptr && (object->space == ir::Space::workgroup || object->space == ir::Space::gang);
+}
+
+Value* Addressing::sum_of_scalars(bool with_affine) {
+  Value* sum = nullptr;
+  for (const Term& term : group_.offset.terms) {
+    if (!with_affine && !emitter_.shapes[term.index].is_uniform()) continue;
+    Value* bytes = builder_.CreateMul(builder_.CreateSExt(emitter_.scalar(term.index), builder_.getInt64Ty()),
+                                      builder_.getInt64(term.scale));
+    sum = sum == nullptr ? bytes : builder_.CreateAdd(sum, bytes);
+  }
+  Value* constant = builder_.getInt64(group_.offset.constant);
+  return sum == nullptr ? constant : builder_.CreateAdd(sum, constant);
+}
+
+Value* Addressing::first_offset() { return sum_of_scalars(true); }
+
+// The uniform part is kept apart, so that a test of the varying part is shared between accesses and leaves loops.
+Addressing::Index Addressing::single_index(const Term& term) {
+  std::vector<const Node*> leaves;
+  flatten_sum(term.index, 4, emitter_.shapes, leaves);
+  std::ranges::sort(leaves, {}, &Node::id);
+  Index index{.uniform = builder_.getInt32(0), .scale = term.scale};
+  for (const Node* leaf : leaves) {
+    if (emitter_.shapes[leaf].is_uniform()) {
+      index.uniform = builder_.CreateAdd(emitter_.scalar(leaf), index.uniform);
+    } else {
+      index.varying =
+          index.varying == nullptr ? emitter_.vector(leaf) : builder_.CreateAdd(index.varying, emitter_.vector(leaf));
+    }
+  }
+  return index;
+}
+
+// In a small object, an index that is clamped far outside it stays outside, and the sum then fits 32 bits.
+Value* Addressing::combined_index(const std::vector<Term>& terms, std::int64_t unit) {
+  Value* sum = nullptr;
+  for (const Term& term : terms) {
+    const std::int64_t far = 2 * scratch_size_limit / term.scale + 1;
+    Value* index = emitter_.vector(term.index);
+    if (term.index->max > static_cast<std::uint64_t>(far)) index = clamp(builder_, index, -far, far);
+    index = builder_.CreateMul(index, emitter_.splat(builder_.getInt32(term.scale / unit)));
+    sum = sum == nullptr ? index : builder_.CreateAdd(sum, index);
+  }
+  return sum;
+}
+
+Addressing::Index Addressing::index() {
+  std::vector<Term> terms;
+  std::ranges::copy_if(group_.offset.terms, std::back_inserter(terms),
+                       [&](const Term& term) { return !emitter_.shapes[term.index].is_uniform(); });
+  std::int64_t unit = 0;
+  bool narrow = !terms.empty();
+  for (const Term& term : terms) {
+    unit = std::gcd(unit, term.scale);
+    narrow &= term.index->type == ir::Type::i32 && term.scale > 0;
+  }
+  narrow &= unit % 4 == 0 || unit <= 2;
+  const bool is_small = group_.size()->is_constant() && group_.size()->immediate <= scratch_size_limit;
+
+  Index index;
+  if (narrow && terms.size() == 1) {
+    index = single_index(terms[0]);
+  } else if (narrow && is_small && terms.size() <= 3) {
+    index = {.varying = combined_index(terms, unit), .uniform = builder_.getInt32(0), .scale = unit};
+  } else {
+    index = {.varying = emitter_.splat(builder_.getInt64(0)), .uniform = builder_.getInt64(0)};
+    for (const Term& term : terms) {
+      Value* wide = builder_.CreateSExt(emitter_.vector(term.index), index.varying->getType());
+      index.varying =
+          builder_.CreateAdd(builder_.CreateMul(wide, emitter_.splat(builder_.getInt64(term.scale))), index.varying);
+    }
+  }
+  index.rest = sum_of_scalars(false);
+  return index;
+}
+
+Value* Addressing::offset_of(const Index& index, Value* varying) {
+  Value* wide = builder_.CreateSExt(builder_.CreateAdd(varying, index.uniform), builder_.getInt64Ty());
+  return builder_.CreateAdd(builder_.CreateMul(wide, builder_.getInt64(index.scale)), index.rest);
+}
+
+std::optional<std::int64_t> Addressing::likely_stride() const {
+  if (!one_object_ || emitter_.program.run_length < shortest_piece) return std::nullopt;
+  std::int64_t bytes = 0;
+  for (const Term& term : group_.offset.terms) {
+    const std::optional<std::int64_t> stride = emitter_.shapes[term.index].stride;
+    if (!stride || *stride <= -largest_lane_offset || *stride >= largest_lane_offset) return std::nullopt;
+    bytes += *stride * term.scale;
+  }
+  return bytes;
+}
+
+std::optional<Pattern> Addressing::pattern() {
+  if (level_ != Level::varying) {
+    Run run{first_offset(), std::vector<std::int64_t>(emitter_.width)};
+    for (const Term& term : group_.offset.terms) {
+      for (unsigned lane = 0; lane < emitter_.width; ++lane)
+        run.lanes[lane] += emitter_.shapes[term.index].offset(lane) * term.scale;
+    }
+    return Pattern{.runs = {run}};
+  }
+  const std::optional<std::int64_t> stride = likely_stride();
+  if (!stride) return std::nullopt;
+  const Index parts = index();
+  const unsigned length = emitter_.program.run_length;
+  std::vector<int> firsts;
+  std::vector<llvm::Constant*> steps;
+  Pattern pattern;
+  for (unsigned lane = 0; lane < emitter_.width; ++lane) {
+    const std::int64_t bytes = *stride * (lane % length);
+    firsts.push_back(static_cast<int>(lane - lane % length));
+    steps.push_back(llvm::ConstantInt::getSigned(parts.uniform->getType(), bytes / parts.scale));
+    if (lane % length == 0)
+      pattern.runs.push_back({offset_of(parts, builder_.CreateExtractElement(parts.varying, lane))});
+    pattern.runs.back().lanes.push_back(bytes);
+  }
+  if (std::abs(*stride) >= largest_lane_offset) return std::nullopt;
+  Value* expected =
+      builder_.CreateAdd(emitter_.shuffle(parts.varying, nullptr, firsts), llvm::ConstantVector::get(steps));
+  pattern.condition = emitter_.all(emitter_.to_mask(builder_.CreateICmpEQ(parts.varying, expected)));
+  return pattern;
+}
+
+std::vector<Piece> Addressing::cut(const Pattern& pattern, llvm::function_ref<bool(const Piece&)> fits) {
+  for (std::size_t length = pattern.runs[0].lanes.size(); length >= std::min(shortest_piece, emitter_.width);
+       length /= 2) {
+    std::vector<Piece> pieces;
+    bool all_fit = true;
+    for (const Run& run : pattern.runs) {
+      for (std::size_t first = 0; first < run.lanes.size(); first += length) {
+        const auto lanes = std::span(run.lanes).subspan(first, length);
+        const auto [lowest, highest] = std::ranges::minmax(lanes);
+        Piece& piece = pieces.emplace_back(builder_.CreateAdd(run.offset, builder_.getInt64(lowest)));
+        piece.extent = highest - lowest + group_.extent();
+        for (const std::int64_t bytes : lanes) {
+          all_fit &= (bytes - lowest) % group_.bytes() == 0;
+          piece.lanes.push_back((bytes - lowest) / group_.bytes());
+        }
+        all_fit = all_fit && fits(piece);
+      }
+    }
+    if (all_fit) return pieces;
+  }
+  return {};
+}
+
+/// The number of offsets at which `extent` bytes fit.
+Value* Addressing::limit_for(Value* size, std::int64_t extent) {
+  return builder_.CreateBinaryIntrinsic(intrinsic::usub_sat, size, llvm::ConstantInt::get(size->getType(), extent - 1));
+}
+
+Value* Addressing::is_inside(Value* offset, std::int64_t extent) {
+  if (level_ != Level::varying && group_.is_always_inside()) return builder_.getTrue();
+  return builder_.CreateICmpULT(offset, limit_for(emitter_.scalar(group_.size()), extent));
+}
+
+Value* Addressing::all_hold(const Pattern& pattern, const std::vector<Piece>& pieces) {
+  Value* holds = pattern.condition != nullptr ? pattern.condition : builder_.getTrue();
+  for (const Piece& piece : pieces) holds = builder_.CreateAnd(is_inside(piece.offset, piece.extent), holds);
+  return holds;
+}
+
+// The bounds are turned into bounds on the index, so that all lanes stay 32 bits wide.
+Addressing::Lanes Addressing::narrow_lanes(const Index& index, Value* rest) {
+  constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
+  constexpr std::int64_t far = std::int64_t{1} << 62;
+  Value* indices = builder_.CreateAdd(index.varying, emitter_.splat(index.uniform));
+  Lanes lanes{.inside = emitter_.splat(builder_.getTrue())};
+  if (!group_.is_always_inside()) {
+    rest = clamp(builder_, rest, -far, far);
+    const auto bound = [&](Value* bytes) {
+      Value* steps = divide_rounding_up(builder_, builder_.CreateSub(bytes, rest), index.scale);
+      return emitter_.splat(builder_.CreateTrunc(clamp(builder_, steps, -most - 1, most), builder_.getInt32Ty()));
+    };
+    Value* below = builder_.CreateICmpSLT(indices, bound(builder_.getInt64(0)));
+    Value* before_end =
+        builder_.CreateICmpSLT(indices, bound(limit_for(emitter_.scalar(group_.size()), group_.bytes())));
+    lanes.inside = builder_.CreateAnd(builder_.CreateNot(emitter_.to_mask(below)), emitter_.to_mask(before_end));
+  }
+  if (index.scale <= 8) {
+    lanes.pointers = builder_.CreateGEP(builder_.getIntNTy(8 * index.scale), pointer_at(rest), indices);
+    return lanes;
+  }
+  Value* words =
+      builder_.CreateAdd(builder_.CreateMul(indices, emitter_.splat(builder_.getInt32(index.scale / 4))),
+                         emitter_.splat(builder_.CreateTrunc(builder_.CreateAShr(rest, 2), builder_.getInt32Ty())));
+  lanes.pointers = builder_.CreateGEP(builder_.getInt32Ty(), pointer_at(builder_.CreateAnd(rest, 3)), words);
+  return lanes;
+}
+
+Addressing::Lanes Addressing::lanes(std::int64_t displacement) {
+  const Index parts = index();
+  Value* rest = builder_.CreateAdd(parts.rest, builder_.getInt64(displacement));
+  if (one_object_ && parts.uniform->getType()->isIntegerTy(32)) return narrow_lanes(parts, rest);
+  Value* indices = builder_.CreateSExt(builder_.CreateAdd(parts.varying, emitter_.splat(parts.uniform)),
+                                       emitter_.vector_type(ir::Type::i64));
+  Value* offsets = builder_.CreateAdd(builder_.CreateMul(indices, emitter_.splat(builder_.getInt64(parts.scale))),
+                                      emitter_.splat(rest));
+  Value* inside = builder_.CreateICmpULT(offsets, limit_for(emitter_.vector(group_.size()), group_.bytes()));
+  Value* bases = one_object_ ? emitter_.pointer(group_.base())
+                             : builder_.CreateIntToPtr(emitter_.vector(group_.base()),
+                                                       llvm::FixedVectorType::get(builder_.getPtrTy(), emitter_.width));
+  return {builder_.CreatePtrAdd(bases, offsets), emitter_.to_mask(inside)};
+}
+
+std::vector<Addressing::Place> Addressing::places(Value* base, Value* size, Value* offset) {
+  std::vector<Place> result;
+  for (const AccessGroup::Member& member : group_.members) {
+    Value* own = builder_.CreateAdd(offset, builder_.getInt64(member.displacement));
+    Place& place = result.emplace_back(builder_.CreatePtrAdd(base, own), builder_.getTrue());
+    if (group_.is_always_inside()) continue;
+    place.inside = builder_.CreateICmpULT(own, limit_for(size, group_.bytes()));
+    place.pointer = builder_.CreateSelect(place.inside, place.pointer, emitter_.spill_area(spill_areas_used - 1));
+  }
+  return result;
+}
+
+void Addressing::for_each_lane(llvm::function_ref<void(Value*, const std::vector<Place>&)> body) {
+  const Index parts = index();
+  const auto spill = [&](std::size_t area, Value* vector) {
+    builder_.CreateAlignedStore(vector, emitter_.spill_area(area), llvm::Align(8));
+  };
+  spill(0, parts.varying);
+  if (!one_object_) {
+    spill(1, emitter_.vector(group_.base()));
+    spill(2, emitter_.vector(group_.size()));
+  }
+  emitter_.for_each_lane([&](Value* lane) {
+    const auto spilled = [&](std::size_t area, llvm::Type* type) {
+      return builder_.CreateLoad(type, builder_.CreateGEP(type, emitter_.spill_area(area), lane));
+    };
+    Value* base = one_object_ ? emitter_.pointer(group_.base()) : spilled(1, builder_.getPtrTy());
+    Value* size = one_object_ ? emitter_.scalar(group_.size()) : spilled(2, builder_.getInt64Ty());
+    body(lane, places(base, size, offset_of(parts, spilled(0, parts.uniform->getType()))));
+  });
+}
+
+}  // namespace spry::compiler

@@ -1,0 +1,100 @@
+// Turns a group of accesses into addresses, in whichever form a load or store wants them.
+#pragma once
+
+#include <optional>
+
+#include "compiler/codegen/accesses.hpp"
+#include "compiler/codegen/emitter.hpp"
+
+namespace spry::compiler {
+
+/// Neighbouring lanes whose places are one offset plus constants.
+struct Run {
+  Value* offset = nullptr;
+  std::vector<std::int64_t> lanes;  // Bytes from `offset`.
+};
+
+/// Neighbouring lanes whose places are close enough together for one wide access.
+struct Piece {
+  Value* offset = nullptr;          // Of the lowest place.
+  std::vector<std::int64_t> lanes;  // Elements from there.
+  std::int64_t extent = 0;          // Bytes, with all members.
+};
+
+/// The gang's places as runs, which hold if `condition` does.
+struct Pattern {
+  Value* condition = nullptr;  // Null where it is certain.
+  std::vector<Run> runs;
+};
+
+class Addressing {
+ public:
+  Addressing(Emitter& emitter, const AccessGroup& group);
+
+  /// Whether all lanes have the same place.
+  [[nodiscard]] bool is_uniform() const { return level_ <= ir::Level::gang; }
+  /// Whether no other thread can touch the object.
+  [[nodiscard]] bool is_thread_owned() const;
+
+  /// Lane zero's offset, unless the place varies.
+  Value* first_offset();
+  /// What is known of the places, or is likely enough to test.
+  std::optional<Pattern> pattern();
+  /// Cuts runs into the fewest pieces that `fits` accepts, or gives none.
+  std::vector<Piece> cut(const Pattern& pattern, llvm::function_ref<bool(const Piece&)> fits);
+
+  Value* pointer_at(Value* offset) { return builder_.CreatePtrAdd(emitter_.pointer(group_.base()), offset); }
+  Value* is_inside(Value* offset, std::int64_t extent);
+  /// Whether the pattern holds and all pieces are inside the object.
+  Value* all_hold(const Pattern& pattern, const std::vector<Piece>& pieces);
+
+  struct Lanes {
+    Value* pointers;
+    Value* inside;  // A mask.
+  };
+  Lanes lanes(std::int64_t displacement);
+
+  struct Place {
+    Value* pointer;  // To harmless memory where the place is outside.
+    Value* inside;
+  };
+  /// Calls `body` for each active lane, with the place of each member. Spill areas from `spill_areas_used` on are its.
+  void for_each_lane(llvm::function_ref<void(Value* lane, const std::vector<Place>& places)> body);
+  /// The places of the members where the offset is uniform.
+  std::vector<Place> uniform_places() {
+    return places(emitter_.pointer(group_.base()), emitter_.scalar(group_.size()), first_offset());
+  }
+
+  static constexpr std::size_t spill_areas_used = 4;
+
+ private:
+  /// The offset as `(varying + uniform) * scale + rest`, where the sum in brackets wraps at its own width.
+  struct Index {
+    Value* varying = nullptr;
+    Value* uniform = nullptr;
+    std::int64_t scale = 1;
+    Value* rest = nullptr;
+  };
+
+  Index index();
+  Index single_index(const Term& term);
+  Value* combined_index(const std::vector<Term>& terms, std::int64_t unit);
+  Value* sum_of_scalars(bool with_affine);
+  Value* offset_of(const Index& index, Value* varying);
+  Value* limit_for(Value* size, std::int64_t extent);
+  Lanes narrow_lanes(const Index& index, Value* rest);
+  std::vector<Place> places(Value* base, Value* size, Value* offset);
+  [[nodiscard]] std::optional<std::int64_t> likely_stride() const;
+
+  Emitter& emitter_;
+  llvm::IRBuilder<>& builder_;
+  const AccessGroup& group_;
+  bool one_object_;  // Whether base and size are uniform.
+  ir::Level level_ = ir::Level::group;
+};
+
+void emit_loads(Emitter& emitter, const AccessGroup& group);
+void emit_stores(Emitter& emitter, const AccessGroup& group);
+void emit_atomic(Emitter& emitter, const AccessGroup& group);
+
+}  // namespace spry::compiler

@@ -1,0 +1,227 @@
+// Loads, by the shape of their address: one scalar, wide loads with shuffles, or a gather. Inactive lanes are loaded
+// too wherever that is known to be inside the object.
+#include "compiler/codegen/addressing.hpp"
+
+namespace spry::compiler {
+namespace {
+
+constexpr std::int64_t largest_spread = 8;  // Elements loaded for each lane.
+constexpr std::int64_t largest_piece_bytes = 4096;
+
+/// A function that copies elements of an object, with zeros for those outside it. It saves all registers itself, so
+/// that its rare calls cost the code around them nothing.
+llvm::Function* clipped_copy(Emitter& emitter, std::int64_t bytes) {
+  llvm::Module& module = *emitter.function->getParent();
+  const std::string name = "clipped_copy_" + std::to_string(bytes);
+  if (llvm::Function* existing = module.getFunction(name)) return existing;
+  llvm::IRBuilder<> builder(module.getContext());
+  llvm::Type* word = builder.getInt64Ty();
+  auto* type =
+      llvm::FunctionType::get(builder.getVoidTy(), {builder.getPtrTy(), builder.getPtrTy(), word, word, word}, false);
+  auto* function = llvm::Function::Create(type, llvm::Function::InternalLinkage, name, module);
+  function->copyAttributesFrom(emitter.function);
+  function->setDSOLocal(true);
+  function->setCallingConv(llvm::CallingConv::PreserveAll);
+  enum Parameter : unsigned { to, base, size, offset, extent };
+  const auto given = [&](Parameter parameter) { return function->getArg(parameter); };
+
+  const auto block = [&] { return BasicBlock::Create(module.getContext(), "", function); };
+  BasicBlock* entry = block();
+  BasicBlock* loop = block();
+  BasicBlock* done = block();
+  builder.SetInsertPoint(entry);
+  Value* limit = builder.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, given(size), builder.getInt64(bytes - 1));
+  builder.CreateBr(loop);
+  builder.SetInsertPoint(loop);
+  llvm::PHINode* at = builder.CreatePHI(word, 2);
+  Value* destination = builder.CreatePtrAdd(given(to), at);
+  Value* position = builder.CreateAdd(given(offset), at);
+  builder.CreateStore(builder.getIntN(8 * bytes, 0), destination);
+  Value* source = builder.CreateSelect(builder.CreateICmpULT(position, limit),
+                                       builder.CreatePtrAdd(given(base), position), destination);
+  builder.CreateStore(builder.CreateAlignedLoad(builder.getIntNTy(8 * bytes), source, llvm::Align(1)), destination);
+  Value* next = builder.CreateAdd(at, builder.getInt64(bytes));
+  at->addIncoming(builder.getInt64(0), entry);
+  at->addIncoming(next, loop);
+  builder.CreateCondBr(builder.CreateICmpULT(next, given(extent)), loop, done);
+  builder.SetInsertPoint(done);
+  builder.CreateRetVoid();
+  return function;
+}
+
+class Loads {
+ public:
+  Loads(Emitter& emitter, const AccessGroup& group)
+      : emitter_(emitter),
+        builder_(emitter.builder),
+        group_(group),
+        addressing_(emitter, group),
+        type_(emitter.scalar_type(group.type())) {}
+
+  std::vector<Value*> emit() {
+    if (addressing_.is_uniform()) return load_scalars();
+    const std::optional<Pattern> pattern = addressing_.pattern();
+    if (!pattern) return gather();
+    std::vector<Piece> pieces = addressing_.cut(*pattern, needs_no_shuffle);
+    if (pieces.empty()) pieces = addressing_.cut(*pattern, [&](const Piece& piece) { return is_dense(piece); });
+    if (pieces.empty()) return gather();
+    if (pattern->condition != nullptr) return load_if_pattern_holds(*pattern, pieces);
+    return load_pieces(pieces, [&](const Piece& piece) { return readable(piece.offset, piece.extent); });
+  }
+
+ private:
+  static std::int64_t span_of(const Piece& piece) { return std::ranges::max(piece.lanes) + 1; }
+
+  static bool needs_no_shuffle(const Piece& piece) {
+    return span_of(piece) == 1 || (span_of(piece) == std::ssize(piece.lanes) &&
+                                   std::ranges::adjacent_find(piece.lanes, std::greater_equal()) == piece.lanes.end());
+  }
+
+  [[nodiscard]] bool is_dense(const Piece& piece) const {
+    const std::int64_t spread = std::clamp<std::int64_t>(2 * std::ssize(group_.members), 4, largest_spread);
+    return span_of(piece) <= spread * std::ssize(piece.lanes) && piece.extent <= largest_piece_bytes;
+  }
+
+  /// A pointer to the bytes at an offset: the object's own, or a copy where some are outside it.
+  Value* readable(Value* offset, std::int64_t extent) {
+    Value* direct = addressing_.pointer_at(offset);
+    Value* inside = addressing_.is_inside(offset, extent);
+    if (inside == builder_.getTrue()) return direct;
+    BasicBlock* before = builder_.GetInsertBlock();
+    BasicBlock* clipped = emitter_.new_block();
+    BasicBlock* after = emitter_.new_block();
+    emitter_.branch_likely(inside, after, clipped);
+    emitter_.enter(clipped);
+    Value* copy = emitter_.bounce_buffer(largest_piece_bytes + range_padding);
+    builder_
+        .CreateCall(
+            clipped_copy(emitter_, group_.bytes()),
+            {copy, emitter_.pointer(group_.base()), emitter_.scalar(group_.size()), offset, builder_.getInt64(extent)})
+        ->setCallingConv(llvm::CallingConv::PreserveAll);
+    builder_.CreateBr(after);
+    emitter_.enter(after);
+    llvm::PHINode* pointer = builder_.CreatePHI(builder_.getPtrTy(), 2);
+    pointer->addIncoming(direct, before);
+    pointer->addIncoming(copy, clipped);
+    return pointer;
+  }
+
+  Value* load(llvm::Type* type, Value* pointer, std::int64_t displacement) {
+    return builder_.CreateAlignedLoad(type, builder_.CreatePtrAdd(pointer, builder_.getInt64(displacement)),
+                                      llvm::Align(1));
+  }
+
+  std::vector<Value*> load_scalars() {
+    Value* pointer = readable(addressing_.first_offset(), group_.extent());
+    std::vector<Value*> values;
+    for (const AccessGroup::Member& member : group_.members)
+      values.push_back(load(type_, pointer, member.displacement));
+    return values;
+  }
+
+  // The members of one record are picked from the same wide load.
+  Value* load_member(const Piece& piece, Value* pointer, std::int64_t displacement) {
+    if (span_of(piece) == 1) return builder_.CreateVectorSplat(piece.lanes.size(), load(type_, pointer, displacement));
+    const std::int64_t record = std::clamp<std::int64_t>(piece.lanes[1] - piece.lanes[0], 1, largest_spread);
+    const std::int64_t field = displacement / group_.bytes() % record;
+    std::vector<int> lanes;
+    for (const std::int64_t lane : piece.lanes) lanes.push_back(static_cast<int>(lane + field));
+    // At most eight elements too many, which the padding of a range covers.
+    auto* wide =
+        llvm::FixedVectorType::get(type_, record > 1 ? span_of(piece) + record - 1 : llvm::alignTo(span_of(piece), 4));
+    return emitter_.shuffle(load(wide, pointer, displacement - field * group_.bytes()), nullptr, lanes);
+  }
+
+  std::vector<Value*> load_pieces(const std::vector<Piece>& pieces,
+                                  llvm::function_ref<Value*(const Piece&)> pointer_to) {
+    std::vector<std::vector<Value*>> parts(group_.members.size());
+    for (const Piece& piece : pieces) {
+      Value* pointer = pointer_to(piece);
+      for (std::size_t i = 0; i < parts.size(); ++i)
+        parts[i].push_back(load_member(piece, pointer, group_.members[i].displacement));
+    }
+    std::vector<Value*> values;
+    for (std::vector<Value*>& member : parts) values.push_back(emitter_.concatenate(std::move(member)));
+    return values;
+  }
+
+  std::vector<Value*> load_if_pattern_holds(const Pattern& pattern, const std::vector<Piece>& pieces) {
+    BasicBlock* holds = emitter_.new_block();
+    BasicBlock* scattered = emitter_.new_block();
+    BasicBlock* after = emitter_.new_block();
+    emitter_.branch_likely(addressing_.all_hold(pattern, pieces), holds, scattered);
+    emitter_.enter(holds);
+    std::vector<Value*> values =
+        load_pieces(pieces, [&](const Piece& piece) { return addressing_.pointer_at(piece.offset); });
+    builder_.CreateBr(after);
+    emitter_.enter(scattered);
+    const std::vector<Value*> gathered = gather();
+    scattered = builder_.GetInsertBlock();
+    builder_.CreateBr(after);
+    emitter_.enter(after);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      llvm::PHINode* value = builder_.CreatePHI(values[i]->getType(), 2);
+      value->addIncoming(values[i], holds);
+      value->addIncoming(gathered[i], scattered);
+      values[i] = value;
+    }
+    return values;
+  }
+
+  std::vector<Value*> gather() {
+    if (!emitter_.target.has_gather) return load_lane_by_lane();
+    // There are no narrower gathers, so a whole word is read.
+    const bool narrow = group_.bytes() < 4;
+    llvm::Type* type = emitter_.vector_type(narrow ? ir::Type::i32 : group_.type());
+    std::vector<Value*> values;
+    for (const AccessGroup::Member& member : group_.members) {
+      const Addressing::Lanes lanes = addressing_.lanes(member.displacement);
+      Value* value = builder_.CreateMaskedGather(type, lanes.pointers, llvm::Align(1),
+                                                 emitter_.to_predicate(emitter_.active_and(lanes.inside)),
+                                                 llvm::Constant::getNullValue(type));
+      if (narrow) value = builder_.CreateTrunc(value, emitter_.vector_type(ir::integer_type(8 * group_.bytes())));
+      values.push_back(builder_.CreateBitCast(value, emitter_.vector_type(group_.type())));
+    }
+    return values;
+  }
+
+  std::vector<Value*> load_lane_by_lane() {
+    const auto area = [&](std::size_t member) { return emitter_.spill_area(Addressing::spill_areas_used + member); };
+    addressing_.for_each_lane([&](Value* lane, const std::vector<Addressing::Place>& places) {
+      for (std::size_t i = 0; i < places.size(); ++i) {
+        Value* value = builder_.CreateSelect(places[i].inside, load(type_, places[i].pointer, 0),
+                                             llvm::Constant::getNullValue(type_));
+        builder_.CreateStore(value, builder_.CreateGEP(type_, area(i), lane));
+      }
+    });
+    std::vector<Value*> values;
+    for (std::size_t i = 0; i < group_.members.size(); ++i) {
+      values.push_back(builder_.CreateFreeze(load(emitter_.vector_type(group_.type()), area(i), 0)));
+    }
+    return values;
+  }
+
+  Emitter& emitter_;
+  llvm::IRBuilder<>& builder_;
+  const AccessGroup& group_;
+  Addressing addressing_;
+  llvm::Type* type_;
+};
+
+}  // namespace
+
+void emit_loads(Emitter& emitter, const AccessGroup& group) {
+  const std::vector<Value*> values = Loads(emitter, group).emit();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Node* load = group.members[i].access;
+    // Members can be known to different degrees, though their addresses differ by constants.
+    const bool is_vector = values[i]->getType()->isVectorTy();
+    if (is_vector == emitter.shapes[load].is_varying()) {
+      emitter.define(load, values[i]);
+    } else {
+      emitter.define(load, is_vector ? emitter.last_active_lane(values[i]) : emitter.splat(values[i]));
+    }
+  }
+}
+
+}  // namespace spry::compiler

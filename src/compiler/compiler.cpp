@@ -1,0 +1,97 @@
+#include "compiler/compiler.hpp"
+
+#include <cstring>
+
+#include "compiler/codegen/codegen.hpp"
+#include "compiler/debug.hpp"
+#include "compiler/passes/passes.hpp"
+#include "support/error.hpp"
+
+namespace spry::compiler {
+namespace {
+
+// Each round can unroll one more level of loops, and promote the arrays that those indexed.
+constexpr int optimising_rounds = 6;
+
+void optimise(ir::Program& program, const Debug& debug) {
+  debug.run("close_scopes", program, close_scopes);
+  bool unrolled = true;
+  for (int round = 0; round < optimising_rounds; ++round) {
+    bool promoted = false;
+    debug.run("promote_variables", program, [&](ir::Program& each) { promoted = promote_variables(each); });
+    if (!promoted && !unrolled) break;
+    debug.run("remove_dead_code", program, remove_dead_code);  // So that loops are measured at their real size.
+    debug.run("find_read_only_objects", program, find_read_only_objects);
+    debug.run("simplify", program, [&](ir::Program& each) { unrolled = simplify(each) || promoted; });
+  }
+  debug.run("remove_dead_code", program, remove_dead_code);
+}
+
+// From here on the program is not built again, since the builder knows nothing of gangs.
+void vectorise(ir::Program& program, const Debug& debug) {
+  debug.run("lay_out_memory", program, lay_out_memory);
+  debug.run("remove_dead_code", program, remove_dead_code);
+  debug.run("form_regions", program, [](ir::Program& each) {
+    form_regions(each);
+    carry_across_regions(each);
+  });
+  debug.run("remove_dead_code", program, remove_dead_code);
+  debug.run("trim_regions", program, trim_regions);
+  debug.run("find_polling_loops", program, find_polling_loops);
+}
+
+struct Header {
+  KernelTraits traits;
+  std::uint64_t argument_count = 0;
+};
+
+}  // namespace
+
+CompiledKernel compile(const spirv::Module& module, const LowerOptions& options, const Target& target) {
+  try {
+    const Debug debug;
+    Lowered lowered = lower(module, options);
+    debug.note_time("lower");
+    optimise(lowered.program, debug);
+    vectorise(lowered.program, debug);
+    CompiledKernel kernel{.arguments = std::move(lowered.arguments)};
+    kernel.object_code = generate_code(lowered.program, target, debug, kernel.traits);
+    kernel.traits.fused_groups = lowered.fused_groups;
+    return kernel;
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).starts_with(module.name())) throw;
+    throw Error(error.kind(), module.name() + ": " + error.what());
+  }
+}
+
+std::string cache_key(const spirv::Module& module, const LowerOptions& options, const Target& target) {
+  const auto [x, y, z] = options.workgroup_size;
+  std::string key = fmt::format("cpu|{}|{}|{}|{} {} {}|{} {} {}|{}|", target.triple, target.cpu, target.features, x, y,
+                                z, options.gang_width, options.default_width, options.fast_math, options.entry);
+  return key.append(reinterpret_cast<const char*>(module.words().data()),
+                    module.words().size() * sizeof(std::uint32_t));
+}
+
+std::string serialise(const CompiledKernel& kernel) {
+  const Header header{kernel.traits, kernel.arguments.size()};
+  std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
+  bytes.append(reinterpret_cast<const char*>(kernel.arguments.data()), kernel.arguments.size() * sizeof(Argument));
+  return bytes + kernel.object_code;
+}
+
+std::optional<CompiledKernel> deserialise(std::string_view bytes) {
+  Header header;
+  if (bytes.size() < sizeof header) return std::nullopt;
+  std::memcpy(&header, bytes.data(), sizeof header);
+  bytes.remove_prefix(sizeof header);
+  if (header.argument_count > bytes.size() / sizeof(Argument)) return std::nullopt;
+  CompiledKernel kernel{.traits = header.traits, .arguments = std::vector<Argument>(header.argument_count)};
+  for (Argument& argument : kernel.arguments) {
+    std::memcpy(&argument, bytes.data(), sizeof argument);
+    bytes.remove_prefix(sizeof argument);
+  }
+  kernel.object_code = bytes;
+  return kernel;
+}
+
+}  // namespace spry::compiler

@@ -1,0 +1,116 @@
+// Building composites and taking them apart.
+#include <algorithm>
+
+#include "compiler/lower/lowering.hpp"
+
+namespace spry::compiler {
+namespace {
+
+using Indices = std::span<const std::uint32_t>;
+
+Place descend(Lowering& lowering, Place place, Indices indices) {
+  for (const std::uint32_t index : indices) place = lowering.child(place, index);
+  return place;
+}
+
+std::uint64_t first_part(const TypeInfo* type, Indices indices) {
+  std::uint64_t first = 0;
+  for (const std::uint32_t index : indices) {
+    first += type->first_part(index);
+    type = &type->child(index);
+  }
+  return first;
+}
+
+Value construct(Lowering& lowering, const TypeInfo& type, std::span<const Id> constituents) {
+  if (type.in_memory()) {
+    const Place result = lowering.allocate(type);
+    for (std::size_t i = 0; i < constituents.size(); ++i) {
+      lowering.store(lowering.child(result, i), lowering.value(constituents[i]));
+    }
+    return result.address;
+  }
+  Nodes parts;
+  for (const Id id : constituents) std::ranges::copy(lowering.value(id).parts, std::back_inserter(parts));
+  return parts;
+}
+
+Value extract(Lowering& lowering, const TypeInfo& type, Id composite, Indices indices) {
+  const TypeInfo& outer = lowering.type_of(composite);
+  const Value& whole = lowering.value(composite);
+  if (outer.in_memory()) {
+    const Place part = descend(lowering, {whole.address(), &outer}, indices);
+    return type.in_memory() ? Value(part.address) : lowering.load(part);
+  }
+  const auto first = whole.parts.begin() + first_part(&outer, indices);
+  return Nodes(first, first + type.parts);
+}
+
+Value insert(Lowering& lowering, const TypeInfo& type, const Value& part, Value whole, Indices indices) {
+  if (type.in_memory()) {
+    const Place result = lowering.allocate(type);
+    lowering.store(result, whole);
+    lowering.store(descend(lowering, result, indices), part);
+    return result.address;
+  }
+  std::ranges::copy(part.parts, whole.parts.begin() + first_part(&type, indices));
+  return whole;
+}
+
+Value shuffle(Lowering& lowering, const TypeInfo& type, const Instruction& instruction) {
+  const Nodes both = construct(lowering, type, instruction.operands.first(2)).parts;
+  Nodes parts;
+  for (const std::uint32_t index : instruction.operands_from(2)) {
+    parts.push_back(index < both.size() ? both[index]
+                                        : lowering.builder.program().floating(Op::undefined, type.scalar));
+  }
+  return parts;
+}
+
+Value choose(Lowering& lowering, const TypeInfo& type, const Instruction& instruction) {
+  if (type.in_memory()) {
+    const Place result = lowering.allocate(type);
+    lowering.builder.open_branch(lowering.scalar(instruction.operand(0)));
+    lowering.store(result, lowering.value(instruction.operand(1)));
+    lowering.builder.open_otherwise();
+    lowering.store(result, lowering.value(instruction.operand(2)));
+    lowering.builder.close();
+    return result.address;
+  }
+  if (type.parts == 0) return {};
+  Value result = lowering.map(instruction.operands, [](const Exprs& x) { return select(x[0], x[1], x[2]); });
+  result.placement = lowering.value(instruction.operand(1)).placement;
+  return result;
+}
+
+}  // namespace
+
+Lowers lower_composite(Lowering& lowering, const Instruction& instruction) {
+  const auto type = [&]() -> const TypeInfo& { return lowering.types[instruction.type]; };
+  const auto operand = [&](std::size_t i) -> const Value& { return lowering.value(instruction.operand(i)); };
+  switch (instruction.opcode) {
+    case spv::OpCopyObject:
+    case spv::OpCopyLogical: return operand(0);
+    case spv::OpCompositeConstruct: return construct(lowering, type(), instruction.operands);
+    case spv::OpCompositeExtract:
+      return extract(lowering, type(), instruction.operand(0), instruction.operands_from(1));
+    case spv::OpCompositeInsert: return insert(lowering, type(), operand(0), operand(1), instruction.operands_from(2));
+    case spv::OpVectorShuffle: return shuffle(lowering, type(), instruction);
+    case spv::OpSelect: return choose(lowering, type(), instruction);
+    case spv::OpVectorExtractDynamic: {
+      const Exprs vector = lowering.components(instruction.operand(0));
+      Expr result = vector[0].like(0);
+      for (std::size_t i = 0; i < vector.size(); ++i) {
+        result = select(equal(lowering.scalar(instruction.operand(1)), i), vector[i], result);
+      }
+      return result;
+    }
+    case spv::OpVectorInsertDynamic: {
+      std::size_t i = 0;
+      return lowering.map(instruction.operands, [&](const Exprs& x) { return select(equal(x[2], i++), x[1], x[0]); });
+    }
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace spry::compiler

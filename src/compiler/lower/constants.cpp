@@ -1,0 +1,95 @@
+#include <cstring>
+
+#include "compiler/lower/lowering.hpp"
+#include "spirv/names.hpp"
+#include "support/error.hpp"
+
+namespace spry::compiler {
+namespace {
+
+using Kind = TypeInfo::Kind;
+
+bool is_composite(const Instruction& constant) {
+  return constant.opcode == spv::OpConstantComposite || constant.opcode == spv::OpSpecConstantComposite;
+}
+
+bool is_all_zero(const Instruction& constant) {
+  return constant.opcode == spv::OpConstantNull || constant.opcode == spv::OpUndef;
+}
+
+void write_parts(const TypeInfo& type, std::span<Node* const> parts, char* bytes) {
+  if (type.kind == Kind::pointer) return;  // A constant pointer is null.
+  if (type.kind == Kind::scalar) {
+    if (!parts[0]->is_floating()) internal_error("a constant did not fold");
+    std::memcpy(bytes, &parts[0]->immediate, type.natural_size);
+    return;
+  }
+  for (std::uint64_t i = 0; i < type.length; ++i) {
+    const std::uint64_t offset =
+        type.kind == Kind::structure ? type.members[i].natural_offset : i * stride_of(type, {});
+    write_parts(type.child(i), parts.subspan(type.first_part(i)), bytes + offset);
+  }
+}
+
+void write_constant(Lowering& lowering, Id id, char* bytes) {
+  const Instruction& constant = lowering.module.definition(id);
+  const TypeInfo& type = lowering.types[constant.type];
+  if (is_all_zero(constant)) return;
+  if (!type.in_memory()) return write_parts(type, lowering.value(id).parts, bytes);
+  if (!is_composite(constant)) unsupported("{} of a large aggregate is not supported", spirv::name_of(constant.opcode));
+  for (std::uint64_t i = 0; i < type.length; ++i) {
+    const std::uint64_t offset =
+        type.kind == Kind::structure ? type.members[i].natural_offset : i * stride_of(type, {});
+    write_constant(lowering, constant.operand(i), bytes + offset);
+  }
+}
+
+}  // namespace
+
+Value Lowering::zero(const TypeInfo& type, Op op) {
+  // Every load from an empty object gives zero.
+  if (type.in_memory() || type.kind == Kind::pointer) {
+    return {Address{builder.i64(0), builder.i64(0), builder.i64(0)}, placement_in(type.storage)};
+  }
+  if (type.kind == Kind::scalar) return expr(builder.program().floating(op, type.scalar));
+  Nodes parts;
+  for (std::uint64_t i = 0; i < type.length && type.parts != 0; ++i) {
+    const Value child = zero(type.child(i), op);
+    parts.insert(parts.end(), child.parts.begin(), child.parts.end());
+  }
+  return parts;
+}
+
+Place Lowering::constant_place(Id id) {
+  if (const auto found = constant_places_.find(id); found != constant_places_.end()) return found->second;
+  const TypeInfo& type = type_of(id);
+  const Place place = allocate(type, module.name_of(id), ir::Space::constant);
+  std::string bytes(type.natural_size, '\0');
+  write_constant(*this, id, bytes.data());
+  ir::Object& object = builder.program().objects[place.address.base->immediate];
+  object.bytes = std::move(bytes);
+  object.read_only = true;
+  return constant_places_[id] = place;
+}
+
+Value Lowering::constant(const Instruction& instruction) {
+  const TypeInfo& type = types[instruction.type];
+  if (is_all_zero(instruction)) return zero(type, instruction.opcode == spv::OpUndef ? Op::undefined : Op::constant);
+  if (type.in_memory()) return constant_place(instruction.result).address;
+  if (is_composite(instruction)) {
+    Nodes parts;
+    for (const Id id : instruction.operands) parts.insert(parts.end(), value(id).parts.begin(), value(id).parts.end());
+    return parts;
+  }
+  if (instruction.opcode != spv::OpSpecConstantOp)
+    return expr(builder.constant(type.scalar, constant_bits(instruction)));
+
+  // Its operands are constants, so the builder folds it to one.
+  const ir::Flags interrupted = builder.float_flags;
+  lower({static_cast<spv::Op>(instruction.operand(0)), instruction.type, instruction.result,
+         instruction.operands_from(1)});
+  builder.float_flags = interrupted;
+  return values_.at(instruction.result);
+}
+
+}  // namespace spry::compiler

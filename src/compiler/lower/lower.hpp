@@ -1,0 +1,33 @@
+// SPIR-V to the scalar IR: calls are inlined, small composites become scalars, variables become objects, and pointers
+// become an object with a byte offset. The module must be valid, with its specialisation constants frozen.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "compiler/abi.hpp"
+#include "compiler/ir/program.hpp"
+#include "spirv/module.hpp"
+
+namespace spry::compiler {
+
+struct LowerOptions {
+  std::string entry;
+  std::array<std::uint32_t, 3> workgroup_size{1, 1, 1};
+  std::uint32_t gang_width = 0;      // Zero leaves it to the compiler.
+  std::uint32_t default_width = 16;  // The subgroup size where none is required.
+  bool fast_math = false;
+};
+
+struct Lowered {
+  ir::Program program;  // Its values may still be used outside their sequences; see `close_scopes`.
+  std::vector<Argument> arguments;
+  std::uint32_t fused_groups = 1;
+};
+
+Lowered lower(const spirv::Module& module, const LowerOptions& options);
+
+/// The capabilities that a module declares and the compiler lacks, by name.
+std::vector<std::string> unsupported_capabilities(const spirv::Module& module);
+
+}  // namespace spry::compiler

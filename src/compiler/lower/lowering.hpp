@@ -1,0 +1,177 @@
+// The state that all of lowering shares, and the opcode families that it is split into.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "compiler/ir/expr.hpp"
+#include "compiler/lower/lower.hpp"
+#include "compiler/lower/types.hpp"
+
+namespace spry::compiler {
+
+using ir::Address;
+using ir::Expr;
+using ir::Node;
+using ir::Nodes;
+using ir::Op;
+using ir::Type;
+using spirv::Id;
+using spirv::Instruction;
+using Exprs = std::vector<Expr>;
+
+/// What a SPIR-V id stands for: its scalars in order. A pointer is its address, and so is a value that stays in
+/// memory, where nothing changes it.
+struct Value {
+  Value() = default;
+  Value(Nodes parts) : parts(std::move(parts)) {}
+  Value(const Exprs& parts) : parts(parts.begin(), parts.end()) {}
+  Value(const Expr& scalar) : parts{scalar.node()} {}
+  Value(const Address& address, const Placement& placement = {})
+      : parts{address.base, address.size, address.offset}, placement(placement) {}
+
+  [[nodiscard]] Address address() const { return {parts.at(0), parts.at(1), parts.at(2)}; }
+
+  Nodes parts;
+  Placement placement;  // Of what a pointer points to.
+};
+
+/// A typed piece of memory.
+struct Place {
+  Address address;
+  const TypeInfo* type = nullptr;
+  Placement placement;
+};
+
+/// How invocations are spread over gangs.
+struct Grid {
+  std::array<std::uint32_t, 3> workgroup_size{};
+  std::uint32_t width = 0;
+  std::uint32_t fused_groups = 1;
+
+  [[nodiscard]] std::uint32_t invocations() const { return workgroup_size[0] * workgroup_size[1] * workgroup_size[2]; }
+};
+
+class Lowering {
+ public:
+  Lowering(const spirv::Module& module, const LowerOptions& options, const Grid& grid, Lowered& output);
+
+  const spirv::Module& module;
+  const LowerOptions& options;
+  const Grid grid;
+  ir::Builder builder;
+  TypeTable types;
+
+  // Values (lower.cpp).
+  const Value& value(Id id);
+  void define(Id id, Value value);
+  const TypeInfo& type_of(Id id) { return types[module.definition(id).type]; }
+  Expr expr(Node* node) { return {builder, node}; }
+  Expr u32(std::uint32_t literal) { return expr(builder.i32(literal)); }
+  Expr scalar(Id id) { return expr(value(id).parts.at(0)); }
+  Exprs components(Id id);
+  std::uint64_t literal(Id id) { return constant_bits(module.definition(id)); }
+  /// Calls `function` with one component of each value at a time. A scalar goes with every component.
+  template <class Function>
+  Exprs map(std::span<const Id> ids, const Function& function);
+  /// Lowers an instruction that is not a block's label or terminator.
+  void lower(const Instruction& instruction);
+  /// Makes an instruction the origin of the nodes that follow.
+  void locate(const Instruction& instruction);
+
+  // Constants (constants.cpp).
+  Value constant(const Instruction& instruction);
+  Value zero(const TypeInfo& type, Op op = Op::constant);
+  /// A constant in memory of its own.
+  Place constant_place(Id id);
+
+  // Memory (memory.cpp).
+  Place place(Id pointer);
+  Place allocate(const TypeInfo& type, std::string_view name = {}, ir::Space space = ir::Space::invocation);
+  Place child(const Place& parent, std::uint64_t index);
+  Place element(const Place& parent, Node* index);
+  Value load(const Place& from);
+  void store(const Place& to, const Value& value);
+  void copy(const Place& to, const Place& from);
+  /// The allocation that a raw address lies in, and the offset into it.
+  Address resolve(Node* raw_address);
+  Expr raw_address(const Address& address) { return expr(address.base) + address.offset; }
+
+  // Variables (variables.cpp).
+  void initialise_variables();
+  Value global_variable(const Instruction& variable);
+  Value private_variable(const Instruction& variable);
+  Placement placement_in(spv::StorageClass storage) const;
+  Address argument(const Argument& wanted, std::string_view name);
+
+  // Control flow (control.cpp).
+  Value call(Id function, std::vector<Value> arguments);
+
+ private:
+  Value workgroup_variable(const Instruction& variable, const TypeInfo& type);
+  Value buffer_variable(const Instruction& variable, const TypeInfo& type);
+
+  Lowered& output_;
+  std::unordered_map<Id, Value> values_;  // Without recursion, each inlined copy can simply replace the last one's.
+  std::unordered_map<Id, Place> constant_places_;
+  std::unordered_map<Id, Id> constant_variables_;  // Variables that only ever hold one constant.
+  std::vector<Address> argument_addresses_;
+  std::optional<Address> workgroup_blocks_;  // The memory that explicitly laid out shared blocks all alias.
+  std::vector<Id> call_stack_;
+  ir::Location line_;
+  unsigned constant_depth_ = 0;
+};
+
+template <class Function>
+Exprs Lowering::map(std::span<const Id> ids, const Function& function) {
+  std::size_t count = 0;
+  for (const Id id : ids) count = std::max(count, value(id).parts.size());
+  Exprs results;
+  for (std::size_t i = 0; i < count; ++i) {
+    Exprs operands;
+    for (const Id id : ids) {
+      const Nodes& parts = value(id).parts;
+      operands.push_back(expr(parts.at(parts.size() == 1 ? 0 : i)));
+    }
+    results.push_back(function(operands));
+  }
+  return results;
+}
+
+/// Each family gives an instruction's value, an empty one where it has none, or nothing for another family's opcode.
+using Lowers = std::optional<Value>;
+Lowers lower_arithmetic(Lowering& lowering, const Instruction& instruction);
+Lowers lower_conversion(Lowering& lowering, const Instruction& instruction);
+Lowers lower_linear_algebra(Lowering& lowering, const Instruction& instruction);
+Lowers lower_composite(Lowering& lowering, const Instruction& instruction);
+Lowers lower_pointer(Lowering& lowering, const Instruction& instruction);
+Lowers lower_synchronisation(Lowering& lowering, const Instruction& instruction);
+Lowers lower_subgroup(Lowering& lowering, const Instruction& instruction);
+Value lower_glsl_instruction(Lowering& lowering, const Instruction& instruction);
+
+/// The components of a compute shader's built-in input; none for one that we lack.
+Exprs compute_built_in(Lowering& lowering, spv::BuiltIn built_in);
+
+/// Finds the variables that hold one constant and are only read, so that a table need not be copied to be indexed.
+std::unordered_map<Id, Id> find_constant_variables(const spirv::Module& module);
+
+// Pieces that several families use.
+template <Op op>
+Expr unary(const Exprs& x) {
+  return x[0].apply(op);
+}
+
+template <Op op>
+Expr binary(const Exprs& x) {
+  return x[0].apply(op, x[1]);
+}
+
+Expr dot(const Exprs& a, const Exprs& b);
+Expr determinant(const Exprs& matrix, std::size_t order);
+Exprs inverse(const Exprs& matrix, std::size_t order);
+/// The same bits as components of another type, the first component lowest.
+Exprs reinterpret(const Exprs& from, Type to);
+/// 64 lanes' bits as SPIR-V's four words.
+Exprs ballot_words(const Expr& bits);
+
+}  // namespace spry::compiler

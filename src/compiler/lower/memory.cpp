@@ -1,0 +1,208 @@
+// Typed values in memory, and the instructions on pointers.
+#include "compiler/lower/lowering.hpp"
+#include "support/error.hpp"
+
+namespace spry::compiler {
+namespace {
+
+using Kind = TypeInfo::Kind;
+
+constexpr std::uint64_t pointer_part_bytes = sizeof(std::uint64_t);
+
+void load_parts(Lowering& lowering, const Place& from, Nodes& parts) {
+  ir::Builder& builder = lowering.builder;
+  const TypeInfo& type = *from.type;
+  const ir::Flags flags = from.placement.flags;
+  if (type.kind == Kind::scalar) {
+    parts.push_back(builder.load(type.scalar, from.address, flags));
+  } else if (type.kind == Kind::pointer && from.placement.decorated) {
+    const Address address = lowering.resolve(builder.load(Type::i64, from.address, flags));
+    parts.insert(parts.end(), {address.base, address.size, address.offset});
+  } else if (type.kind == Kind::pointer) {
+    for (std::uint64_t i = 0; i < type.parts; ++i) {
+      parts.push_back(builder.load(Type::i64, builder.displace(from.address, i * pointer_part_bytes), flags));
+    }
+  } else if (type.parts != 0) {
+    for (std::uint64_t i = 0; i < type.length; ++i) load_parts(lowering, lowering.child(from, i), parts);
+  }
+}
+
+void store_parts(Lowering& lowering, const Place& to, std::span<Node* const> parts) {
+  ir::Builder& builder = lowering.builder;
+  const TypeInfo& type = *to.type;
+  const ir::Flags flags = to.placement.flags;
+  if (type.kind == Kind::scalar) {
+    builder.store(to.address, parts[0], flags);
+  } else if (type.kind == Kind::pointer && to.placement.decorated) {
+    builder.store(to.address, lowering.raw_address({parts[0], parts[1], parts[2]}), flags);
+  } else if (type.kind == Kind::pointer) {
+    for (std::uint64_t i = 0; i < type.parts; ++i) {
+      builder.store(builder.displace(to.address, i * pointer_part_bytes), parts[i], flags);
+    }
+  } else if (type.parts != 0) {
+    for (std::uint64_t i = 0; i < type.length; ++i) {
+      store_parts(lowering, lowering.child(to, i), parts.subspan(type.first_part(i)));
+    }
+  }
+}
+
+/// An element of an array of descriptors. Once no array is left, it is the buffer that the descriptor names.
+Place descriptor_element(Lowering& lowering, const Place& array, Node* index) {
+  ir::Builder& builder = lowering.builder;
+  std::uint64_t stride = sizeof(Range);
+  for (const TypeInfo* inner = array.type->element; inner->kind == Kind::array; inner = inner->element) {
+    stride *= inner->length;
+  }
+  Place result{builder.element(array.address, index, stride), array.type->element, array.placement};
+  if (result.type->kind == Kind::array) return result;
+  result.address = {builder.load(Type::i64, result.address),
+                    builder.load(Type::i64, builder.displace(result.address, offsetof(Range, size))), builder.i64(0)};
+  result.placement.descriptors = false;
+  return result;
+}
+
+/// The bytes between the things that a pointer can step over.
+std::uint64_t pointer_stride(Lowering& lowering, Id pointer) {
+  const Place place = lowering.place(pointer);
+  const std::uint32_t decorated = lowering.type_of(pointer).array_stride;
+  return place.placement.decorated && decorated != 0 ? decorated : extent_of(*place.type, place.placement);
+}
+
+Value access_chain(Lowering& lowering, const Instruction& instruction, bool steps) {
+  Place place = lowering.place(instruction.operand(0));
+  if (steps) {
+    place.address = lowering.builder.element(place.address, lowering.scalar(instruction.operand(1)),
+                                             pointer_stride(lowering, instruction.operand(0)));
+  }
+  for (const Id index : instruction.operands_from(steps ? 2 : 1)) {
+    place = place.type->kind == Kind::structure ? lowering.child(place, lowering.literal(index))
+                                                : lowering.element(place, lowering.scalar(index));
+  }
+  return {place.address, place.placement};
+}
+
+/// The place behind a pointer operand, with the memory operands that start at `mask_index`.
+Place accessed_place(Lowering& lowering, const Instruction& instruction, std::size_t pointer, std::size_t mask_index) {
+  Place place = lowering.place(instruction.operand(pointer));
+  const std::uint32_t seen_by_others = spv::MemoryAccessVolatileMask | spv::MemoryAccessMakePointerVisibleMask;
+  if (mask_index < instruction.operands.size() && (instruction.operand(mask_index) & seen_by_others) != 0) {
+    place.placement.flags |= ir::flag::is_volatile;
+  }
+  return place;
+}
+
+Expr array_length(Lowering& lowering, const Instruction& instruction) {
+  const Place array = lowering.child(lowering.place(instruction.operand(0)), instruction.operand(1));
+  const Expr size = lowering.expr(array.address.size);
+  const Expr bytes = size - size.apply(Op::umin, array.address.offset);
+  // The last element need not be followed by its padding.
+  const std::uint64_t stride = stride_of(*array.type, array.placement);
+  const std::uint64_t padding = stride - std::min(stride, extent_of(*array.type->element, array.placement));
+  return (bytes + padding).apply(Op::udiv, stride).resize(lowering.types[instruction.type].scalar);
+}
+
+}  // namespace
+
+Place Lowering::place(Id pointer) {
+  const Value& pointer_value = value(pointer);
+  return {pointer_value.address(), &types[type_of(pointer).pointee], pointer_value.placement};
+}
+
+Place Lowering::allocate(const TypeInfo& type, std::string_view name, ir::Space space) {
+  const std::uint64_t copies = space == ir::Space::invocation ? grid.width : 1;
+  if (type.natural_size > scratch_size_limit / copies) {
+    unsupported("the variable \"{}\" takes more than the CPU device's limit of {} KiB", name,
+                scratch_size_limit / copies >> 10);
+  }
+  return {builder.allocate({.space = space, .name = std::string(name), .size = type.natural_size}), &type};
+}
+
+Place Lowering::child(const Place& parent, std::uint64_t index) {
+  if (parent.type->kind != Kind::structure) return element(parent, builder.i64(index));
+  const MemberInfo& member = parent.type->members.at(index);
+  return {builder.displace(parent.address, offset_of(member, parent.placement)), member.type,
+          placement_of(member, parent.placement)};
+}
+
+Place Lowering::element(const Place& parent, Node* index) {
+  if (parent.placement.descriptors) return descriptor_element(*this, parent, index);
+  return {builder.element(parent.address, index, stride_of(*parent.type, parent.placement)), parent.type->element,
+          parent.placement};
+}
+
+Value Lowering::load(const Place& from) {
+  if (from.type->in_memory()) {
+    const ir::Object* object = builder.program().object_at(from.address.base);
+    if (object != nullptr && object->space == ir::Space::constant) return from.address;
+    const Place snapshot = allocate(*from.type);
+    copy(snapshot, from);
+    return snapshot.address;
+  }
+  Value loaded;
+  load_parts(*this, from, loaded.parts);
+  return loaded;
+}
+
+void Lowering::store(const Place& to, const Value& value) {
+  if (to.type->in_memory()) {
+    copy(to, {value.address(), to.type});
+  } else {
+    store_parts(*this, to, value.parts);
+  }
+}
+
+void Lowering::copy(const Place& to, const Place& from) {
+  const TypeInfo& type = *to.type;
+  if (!type.in_memory()) {
+    store(to, load(from));
+  } else if (type.kind == Kind::structure) {
+    for (std::uint64_t i = 0; i < type.length; ++i) copy(child(to, i), child(from, i));
+  } else {
+    builder.count_up(builder.i32(type.length), [&](Node* index) { copy(element(to, index), element(from, index)); });
+  }
+}
+
+Address Lowering::resolve(Node* raw_address) {
+  const Address table = argument({.kind = Argument::Kind::allocations}, "allocations");
+  const auto function = static_cast<std::uint64_t>(HostFunction::find_allocation);
+  const Address range =
+      builder.displace(table, builder.emit(Op::call, Type::i64, {raw_address}, function, ir::flag::no_effect));
+  Node* base = builder.load(Type::i64, range);
+  return {base, builder.load(Type::i64, builder.displace(range, offsetof(Range, size))), expr(raw_address) - base};
+}
+
+Lowers lower_pointer(Lowering& lowering, const Instruction& instruction) {
+  const auto address = [&](std::size_t i) {
+    return lowering.raw_address(lowering.value(instruction.operand(i)).address());
+  };
+  switch (instruction.opcode) {
+    case spv::OpLoad: return lowering.load(accessed_place(lowering, instruction, 0, 1));
+    case spv::OpStore: {
+      const Place to = accessed_place(lowering, instruction, 0, 2);
+      const ir::Object* object = lowering.builder.program().object_at(to.address.base);
+      // The one store to a constant variable gives it what it already holds.
+      if (object == nullptr || object->space != ir::Space::constant)
+        lowering.store(to, lowering.value(instruction.operand(1)));
+      return Value();
+    }
+    case spv::OpCopyMemory:
+      lowering.copy(accessed_place(lowering, instruction, 0, 2), accessed_place(lowering, instruction, 1, 2));
+      return Value();
+    case spv::OpAccessChain:
+    case spv::OpInBoundsAccessChain: return access_chain(lowering, instruction, false);
+    case spv::OpPtrAccessChain:
+    case spv::OpInBoundsPtrAccessChain: return access_chain(lowering, instruction, true);
+    case spv::OpArrayLength: return array_length(lowering, instruction);
+    case spv::OpPtrEqual: return equal(address(0), address(1));
+    case spv::OpPtrNotEqual: return !equal(address(0), address(1));
+    case spv::OpPtrDiff:
+      return ((address(0) - address(1)) / pointer_stride(lowering, instruction.operand(0)))
+          .resize(lowering.types[instruction.type].scalar);
+    case spv::OpConvertPtrToU: return address(0).resize(lowering.types[instruction.type].scalar);
+    case spv::OpConvertUToPtr:
+      return Value(lowering.resolve(lowering.scalar(instruction.operand(0)).resize(Type::i64)));
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace spry::compiler

@@ -1,0 +1,152 @@
+#include "compiler/lower/types.hpp"
+
+#include <algorithm>
+
+#include "spirv/names.hpp"
+#include "support/error.hpp"
+
+namespace spry::compiler {
+namespace {
+
+using Kind = TypeInfo::Kind;
+
+constexpr unsigned depth_limit = 256;
+// Sizes stop growing here, far above any that can be allocated, so that they never wrap.
+constexpr std::uint64_t huge = std::uint64_t{1} << 48;
+
+std::uint64_t capped_product(std::uint64_t a, std::uint64_t b) { return b != 0 && a > huge / b ? huge : a * b; }
+
+std::uint64_t round_up(std::uint64_t size, std::uint64_t alignment) {
+  return std::min(huge, (size + alignment - 1) / alignment * alignment);
+}
+
+void describe_scalar(TypeInfo& type, ir::Type scalar) {
+  type.kind = Kind::scalar;
+  type.scalar = scalar;
+  type.parts = 1;
+  type.natural_size = type.alignment = ir::bytes_of(scalar);
+}
+
+}  // namespace
+
+std::uint64_t stride_of(const TypeInfo& type, const Placement& placement) {
+  const std::uint64_t natural = type.element->natural_size;
+  if (!placement.decorated) return natural;
+  if (type.kind == Kind::array) return type.array_stride != 0 ? type.array_stride : natural;
+  if (type.kind == Kind::vector) return placement.row_major ? placement.matrix_stride : natural;
+  if (placement.row_major) return ir::bytes_of(type.scalar);
+  return placement.matrix_stride != 0 ? placement.matrix_stride : natural;
+}
+
+std::uint64_t offset_of(const MemberInfo& member, const Placement& placement) {
+  return placement.decorated ? member.decorated_offset : member.natural_offset;
+}
+
+Placement placement_of(const MemberInfo& member, const Placement& outer) {
+  Placement inner = outer;
+  inner.row_major = member.row_major;
+  inner.matrix_stride = member.matrix_stride;
+  if (member.is_volatile) inner.flags |= ir::flag::is_volatile;
+  return inner;
+}
+
+std::uint64_t extent_of(const TypeInfo& type, const Placement& placement) {
+  if (!placement.decorated || type.kind == Kind::scalar) return type.natural_size;
+  if (type.kind == Kind::pointer) return sizeof(std::uint64_t);
+  if (type.length == 0) return 0;
+  if (type.kind != Kind::structure) {
+    return capped_product(type.length - 1, stride_of(type, placement)) + extent_of(*type.element, placement);
+  }
+  const MemberInfo& last = *std::ranges::max_element(type.members, {}, &MemberInfo::decorated_offset);
+  return last.decorated_offset + extent_of(*last.type, placement_of(last, placement));
+}
+
+std::uint64_t constant_bits(const spirv::Instruction& constant) {
+  switch (constant.opcode) {
+    case spv::OpConstant:
+      return constant.operand(0) | (constant.operands.size() > 1 ? std::uint64_t{constant.operand(1)} << 32 : 0);
+    case spv::OpConstantTrue: return 1;
+    case spv::OpConstantFalse:
+    case spv::OpConstantNull:
+    case spv::OpUndef: return 0;
+    default: unsupported("{} is not supported where a plain constant is needed", spirv::name_of(constant.opcode));
+  }
+}
+
+const TypeInfo& TypeTable::operator[](spirv::Id id) {
+  if (const auto found = types_.find(id); found != types_.end()) return found->second;
+  if (++depth_ > depth_limit) unsupported("its types nest more than {} deep", depth_limit);
+  TypeInfo type = describe(module_.definition(id));
+  --depth_;
+  return types_.emplace(id, std::move(type)).first->second;
+}
+
+TypeInfo TypeTable::describe(const spirv::Instruction& declaration) {
+  TypeInfo type{.id = declaration.result};
+  type.array_stride = module_.literal(type.id, spv::DecorationArrayStride).value_or(0);
+  switch (declaration.opcode) {
+    case spv::OpTypeVoid: break;
+    case spv::OpTypeBool: describe_scalar(type, ir::Type::boolean); break;
+    case spv::OpTypeInt:
+      describe_scalar(type, ir::integer_type(declaration.operand(0)));
+      type.is_signed = declaration.operand(1) != 0;
+      break;
+    case spv::OpTypeFloat: describe_scalar(type, ir::float_type(declaration.operand(0))); break;
+    case spv::OpTypeVector:
+    case spv::OpTypeMatrix:
+      type.kind = declaration.opcode == spv::OpTypeVector ? Kind::vector : Kind::matrix;
+      describe_sequence(type, declaration.operand(0), declaration.operand(1));
+      break;
+    case spv::OpTypeArray:
+      type.kind = Kind::array;
+      describe_sequence(type, declaration.operand(0), constant_bits(module_.definition(declaration.operand(1))));
+      break;
+    case spv::OpTypeRuntimeArray:
+      type.kind = Kind::array;
+      describe_sequence(type, declaration.operand(0), 0);
+      break;
+    case spv::OpTypeStruct: describe_members(type, declaration); break;
+    case spv::OpTypePointer:
+      type.kind = Kind::pointer;
+      type.storage = static_cast<spv::StorageClass>(declaration.operand(0));
+      type.pointee = declaration.operand(1);
+      type.parts = 3;
+      type.alignment = sizeof(std::uint64_t);
+      type.natural_size = type.parts * type.alignment;
+      break;
+    default: unsupported("{} is not supported on the CPU device", spirv::name_of(declaration.opcode));
+  }
+  return type;
+}
+
+void TypeTable::describe_sequence(TypeInfo& type, spirv::Id element, std::uint64_t length) {
+  type.element = &(*this)[element];
+  type.length = length;
+  type.scalar = type.element->scalar;
+  type.is_signed = type.element->is_signed;
+  // An element without scalars still counts, so that a long array of them is never walked.
+  type.parts = capped_product(length, length > TypeInfo::part_limit ? type.element->parts + 1 : type.element->parts);
+  type.natural_size = capped_product(length, type.element->natural_size);
+  type.alignment = type.element->alignment;
+}
+
+void TypeTable::describe_members(TypeInfo& type, const spirv::Instruction& declaration) {
+  type.kind = Kind::structure;
+  type.length = declaration.operands.size();
+  for (std::uint32_t i = 0; i < type.length; ++i) {
+    const auto has = [&](spv::Decoration kind) { return module_.member_decoration(type.id, i, kind).has_value(); };
+    MemberInfo member{.type = &(*this)[declaration.operand(i)], .first_part = type.parts};
+    member.natural_offset = round_up(type.natural_size, member.type->alignment);
+    member.decorated_offset = module_.member_literal(type.id, i, spv::DecorationOffset).value_or(member.natural_offset);
+    member.matrix_stride = module_.member_literal(type.id, i, spv::DecorationMatrixStride).value_or(0);
+    member.row_major = member.matrix_stride != 0 && has(spv::DecorationRowMajor);
+    member.is_volatile = has(spv::DecorationVolatile) || has(spv::DecorationCoherent);
+    type.parts = std::min(huge, type.parts + member.type->parts);
+    type.natural_size = member.natural_offset + member.type->natural_size;
+    type.alignment = std::max(type.alignment, member.type->alignment);
+    type.members.push_back(member);
+  }
+  type.natural_size = round_up(type.natural_size, type.alignment);
+}
+
+}  // namespace spry::compiler

@@ -1,0 +1,215 @@
+// What each storage class's variables become.
+#include <algorithm>
+#include <unordered_set>
+
+#include "compiler/lower/lowering.hpp"
+#include "spirv/names.hpp"
+#include "support/error.hpp"
+
+namespace spry::compiler {
+namespace {
+
+spv::StorageClass storage_of(const Instruction& variable) {
+  return static_cast<spv::StorageClass>(variable.operand(0));
+}
+
+/// Notes each way in which variables are used, following access chains back to them.
+class VariableUses {
+ public:
+  explicit VariableUses(const spirv::Module& module) : module_(module) {}
+
+  void note(const Instruction& instruction) {
+    switch (instruction.opcode) {
+      case spv::OpVariable: return note_variable(instruction);
+      case spv::OpAccessChain:
+      case spv::OpInBoundsAccessChain:
+        if (const auto root = roots_.find(instruction.operand(0)); root != roots_.end()) {
+          roots_.emplace(instruction.result, root->second);
+        }
+        return;
+      case spv::OpStore:
+        note_other_use(instruction.operand(1));
+        return note_store(instruction.operand(0), instruction.operand(1));
+      case spv::OpExtInst:
+        if (module_.definition(instruction.operand(0)).string(0).starts_with("NonSemantic.")) return;
+        for (const Id id : instruction.operands_from(2)) note_other_use(id);
+        return;
+      // These only read, or have literals that could be taken for ids.
+      case spv::OpLoad:
+      case spv::OpLine:
+      case spv::OpConstant:
+      case spv::OpCompositeExtract:
+      case spv::OpVectorShuffle:
+      case spv::OpSwitch: return;
+      default:
+        for (const Id id : instruction.operands) note_other_use(id);
+    }
+  }
+
+  std::unordered_map<Id, Id> constants() {
+    std::erase_if(constants_, [&](const auto& entry) { return changing_.contains(entry.first); });
+    return constants_;
+  }
+
+ private:
+  void note_variable(const Instruction& variable) {
+    if (storage_of(variable) != spv::StorageClassFunction && storage_of(variable) != spv::StorageClassPrivate) return;
+    roots_.emplace(variable.result, variable.result);
+    if (variable.operands.size() > 1) note_store(variable.result, variable.operand(1));
+  }
+
+  void note_store(Id pointer, Id stored) {
+    const auto root = roots_.find(pointer);
+    if (root == roots_.end()) return;
+    const bool is_table = module_.definition(stored).opcode == spv::OpConstantComposite;
+    if (!is_table || root->second != pointer || constants_.emplace(pointer, stored).first->second != stored) {
+      changing_.insert(root->second);
+    }
+  }
+
+  void note_other_use(Id id) {
+    if (const auto root = roots_.find(id); root != roots_.end()) changing_.insert(root->second);
+  }
+
+  const spirv::Module& module_;
+  std::unordered_map<Id, Id> roots_;
+  std::unordered_map<Id, Id> constants_;
+  std::unordered_set<Id> changing_;
+};
+
+/// Invocation zero clears shared memory, and the others wait for it.
+void clear_shared(Lowering& lowering, const std::vector<Address>& objects) {
+  ir::Builder& builder = lowering.builder;
+  builder.when(equal(compute_built_in(lowering, spv::BuiltInLocalInvocationIndex)[0], 0), [&] {
+    for (const Address& object : objects) {
+      const Type unit = object.size->immediate % 4 == 0 ? Type::i32 : Type::i8;
+      builder.count_up(builder.i32(object.size->immediate / ir::bytes_of(unit)), [&](Node* index) {
+        builder.store(builder.element(object, index, ir::bytes_of(unit)), builder.constant(unit, 0));
+      });
+    }
+  });
+  builder.emit(Op::barrier, Type::none, {});
+}
+
+}  // namespace
+
+std::unordered_map<Id, Id> find_constant_variables(const spirv::Module& module) {
+  VariableUses uses(module);
+  for (const Instruction& instruction : module.instructions()) uses.note(instruction);
+  return uses.constants();
+}
+
+Placement Lowering::placement_in(spv::StorageClass storage) const {
+  const bool is_buffer = storage == spv::StorageClassUniform || storage == spv::StorageClassStorageBuffer ||
+                         storage == spv::StorageClassPushConstant || storage == spv::StorageClassPhysicalStorageBuffer;
+  return {.decorated = is_buffer || (storage == spv::StorageClassWorkgroup && workgroup_blocks_)};
+}
+
+// Variables are made at their first use, but those with contents must get them before any control flow.
+void Lowering::initialise_variables() {
+  std::vector<const Instruction*> variables;
+  std::uint64_t shared_block_bytes = 0;
+  for (const Instruction& instruction : module.instructions()) {
+    if (instruction.opcode != spv::OpVariable || storage_of(instruction) == spv::StorageClassFunction) continue;
+    variables.push_back(&instruction);
+    const Id pointee = types[instruction.type].pointee;
+    if (storage_of(instruction) == spv::StorageClassWorkgroup && module.decoration(pointee, spv::DecorationBlock)) {
+      shared_block_bytes = std::max(shared_block_bytes, extent_of(types[pointee], {.decorated = true}));
+    }
+  }
+  if (shared_block_bytes != 0) {
+    workgroup_blocks_ = allocate({.natural_size = shared_block_bytes}, "shared", ir::Space::workgroup).address;
+  }
+
+  std::vector<Address> cleared;
+  for (const Instruction* variable : variables) {
+    const bool has_initialiser = variable->operands.size() > 1;
+    const auto built_in = module.literal(variable->result, spv::DecorationBuiltIn);
+    if (storage_of(*variable) == spv::StorageClassInput && built_in) {
+      Exprs parts = compute_built_in(*this, static_cast<spv::BuiltIn>(*built_in));
+      if (parts.empty()) continue;
+      const Place input = allocate(types[types[variable->type].pointee], module.name_of(variable->result));
+      for (Expr& part : parts) part = part.resize(input.type->scalar);
+      store(input, parts);
+      define(variable->result, input.address);
+    } else if (storage_of(*variable) == spv::StorageClassPrivate && has_initialiser) {
+      value(variable->result);
+    } else if (storage_of(*variable) == spv::StorageClassWorkgroup && has_initialiser) {
+      cleared.push_back(value(variable->result).address());
+    }
+  }
+  if (!cleared.empty()) clear_shared(*this, cleared);
+}
+
+Value Lowering::private_variable(const Instruction& variable) {
+  if (const auto constant = constant_variables_.find(variable.result); constant != constant_variables_.end()) {
+    return constant_place(constant->second).address;
+  }
+  const Place place = allocate(types[types[variable.type].pointee], module.name_of(variable.result));
+  if (variable.operands.size() > 1) store(place, value(variable.operand(1)));
+  return place.address;
+}
+
+Value Lowering::global_variable(const Instruction& variable) {
+  const TypeInfo& type = types[types[variable.type].pointee];
+  Value pointer;
+  switch (storage_of(variable)) {
+    case spv::StorageClassPrivate: return private_variable(variable);
+    case spv::StorageClassWorkgroup: pointer = workgroup_variable(variable, type); break;
+    case spv::StorageClassUniform:
+    case spv::StorageClassStorageBuffer:
+    case spv::StorageClassPushConstant: pointer = buffer_variable(variable, type); break;
+    default:
+      if (const auto built_in = module.literal(variable.result, spv::DecorationBuiltIn)) {
+        unsupported("the built-in {} is not supported on the CPU device",
+                    spirv::name_of(static_cast<spv::BuiltIn>(*built_in)));
+      }
+      unsupported("the storage class {} is not supported on the CPU device", spirv::name_of(storage_of(variable)));
+  }
+  if (module.decoration(variable.result, spv::DecorationVolatile) ||
+      module.decoration(variable.result, spv::DecorationCoherent)) {
+    pointer.placement.flags |= ir::flag::is_volatile;
+  }
+  return pointer;
+}
+
+Value Lowering::workgroup_variable(const Instruction& variable, const TypeInfo& type) {
+  if (workgroup_blocks_) return {*workgroup_blocks_, {.decorated = true}};
+  return allocate(type, module.name_of(variable.result), ir::Space::workgroup).address;
+}
+
+Value Lowering::buffer_variable(const Instruction& variable, const TypeInfo& type) {
+  const Placement placement{.decorated = true, .descriptors = type.kind == TypeInfo::Kind::array};
+  Argument wanted{.kind = placement.descriptors ? Argument::Kind::descriptor_array : Argument::Kind::descriptor};
+  if (storage_of(variable) == spv::StorageClassPushConstant) {
+    if (extent_of(type, placement) > push_constant_limit)
+      unsupported("its push constants take more than {} bytes", push_constant_limit);
+    wanted = {.kind = Argument::Kind::push_constants,
+              .least_size = static_cast<std::uint32_t>(extent_of(type, placement))};
+  } else {
+    wanted.set = module.literal(variable.result, spv::DecorationDescriptorSet).value_or(0);
+    wanted.binding = module.literal(variable.result, spv::DecorationBinding).value_or(0);
+  }
+  const std::string_view name = module.name_of(variable.result);
+  const Address address = argument(wanted, name.empty() ? module.name_of(type.id) : name);
+  if (module.decoration(variable.result, spv::DecorationAliased)) {
+    builder.program().objects[address.base->immediate].aliased = true;
+  }
+  return {address, placement};
+}
+
+Address Lowering::argument(const Argument& wanted, std::string_view name) {
+  std::vector<Argument>& arguments = output_.arguments;
+  const auto index = static_cast<std::uint32_t>(std::ranges::find(arguments, wanted) - arguments.begin());
+  if (index == arguments.size()) {
+    arguments.push_back(wanted);
+    argument_addresses_.push_back(builder.allocate({.space = ir::Space::argument,
+                                                    .name = std::string(name),
+                                                    .size = wanted.least_size,
+                                                    .argument = index,
+                                                    .read_only = wanted.kind != Argument::Kind::descriptor}));
+  }
+  return argument_addresses_[index];
+}
+
+}  // namespace spry::compiler

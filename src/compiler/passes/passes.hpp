@@ -1,0 +1,38 @@
+// The passes, in the order in which `compile` runs them. Each is one file.
+#pragma once
+
+#include "compiler/ir/program.hpp"
+
+namespace spry::compiler {
+
+/// Sends each value that is used outside its sequence through a variable, which makes the program valid.
+void close_scopes(ir::Program& program);
+
+/// Turns private objects that are only accessed at constant offsets into values. Gives whether it found any.
+bool promote_variables(ir::Program& program);
+
+/// Marks the buffers that the program never writes, so that loads from them can move.
+void find_read_only_objects(ir::Program& program);
+
+/// Builds the program again, which folds it, and unrolls innermost loops of few rounds. Gives whether it unrolled any.
+bool simplify(ir::Program& program);
+
+/// Removes the values, parameters and results that no effect depends on.
+void remove_dead_code(ir::Program& program);
+
+/// Gives each lane its own part of the remaining private objects, and stores booleans as integers.
+void lay_out_memory(ir::Program& program);
+
+/// Puts all work of single invocations into `gangs` constructs, and leaves barriers as the gaps between them.
+void form_regions(ir::Program& program);
+
+/// Brings values from one `gangs` construct to another, through slots or by computing them again.
+void carry_across_regions(ir::Program& program);
+
+/// Stops a `gangs` construct early where a guard such as `local index < n` empties all later gangs.
+void trim_regions(ir::Program& program);
+
+/// Flags the loops whose exit depends on memory that another gang of the workgroup could change.
+void find_polling_loops(ir::Program& program);
+
+}  // namespace spry::compiler
