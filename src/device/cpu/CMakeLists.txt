@@ -1,0 +1,1 @@
+spry_layer(cpu USES spry_device spry_compiler)

@@ -1,0 +1,62 @@
+#include "device/cpu/bound_arguments.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+
+namespace spry::device::cpu {
+namespace {
+
+using compiler::Argument;
+using compiler::Range;
+
+/// The padding is spare capacity, so that doing this again moves nothing.
+Range padded(Bytes& bytes, std::size_t least_size) {
+  bytes.reserve(std::max(bytes.size(), least_size) + compiler::range_padding);
+  bytes.resize(std::max(bytes.size(), least_size));
+  return {bytes.data(), bytes.size()};
+}
+
+Range range_of(Resource& resource) {
+  if (const auto* part = std::get_if<BufferRange>(&resource)) {
+    return {data_of(*part->buffer) + part->offset, std::min(part->size, compiler::range_size_limit)};
+  }
+  if (auto* plain = std::get_if<TransientBuffer>(&resource)) return padded(plain->bytes, 0);
+  internal_error("the CPU device was given a resource that it did not make");
+}
+
+Range table_of(std::vector<Range>& ranges) {
+  const std::size_t count = ranges.size();
+  ranges.resize(count + compiler::range_padding / sizeof(Range));
+  return {reinterpret_cast<std::byte*>(ranges.data()), count * sizeof(Range)};
+}
+
+}  // namespace
+
+BoundArguments::BoundArguments(std::span<const Argument> wanted, Arguments& given, Allocations& allocations) {
+  ranges_.reserve(wanted.size());
+  for (const Argument& argument : wanted) ranges_.push_back(bind(argument, given, allocations));
+  launch.ranges = ranges_.data();
+  launch.context = this;
+  launch.host_calls[static_cast<std::size_t>(compiler::HostFunction::find_allocation)] =
+      [](const compiler::Launch* launch, const std::uint64_t* operands) -> std::uint64_t {
+    return static_cast<const BoundArguments*>(launch->context)->allocations_.find(operands[0]) * sizeof(Range);
+  };
+}
+
+Range BoundArguments::bind(const Argument& wanted, Arguments& given, Allocations& allocations) {
+  if (wanted.kind == Argument::Kind::push_constants) return padded(given.push_constants, wanted.least_size);
+  if (wanted.kind == Argument::Kind::allocations) {
+    allocations_ = allocations.snapshot();
+    return table_of(tables_.emplace_back(allocations_.ranges));
+  }
+  const auto slot = std::ranges::find_if(
+      given.slots, [&](const Slot& each) { return each.set == wanted.set && each.binding == wanted.binding; });
+  if (slot == given.slots.end() || slot->elements.empty()) return {};
+  if (wanted.kind == Argument::Kind::descriptor) return range_of(slot->elements[0]);
+  std::vector<Range>& table = tables_.emplace_back();
+  for (Resource& element : slot->elements) table.push_back(range_of(element));
+  return table_of(table);
+}
+
+}  // namespace spry::device::cpu

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "device/cpu/memory.hpp"
+
+namespace spry::device::cpu {
+
+/// A command's arguments as the `Launch` that a kernel reads. It is valid while they are.
+class BoundArguments {
+ public:
+  /// Pads the plain values among `given` in place.
+  BoundArguments(std::span<const compiler::Argument> wanted, Arguments& given, Allocations& allocations);
+  BoundArguments(const BoundArguments&) = delete;
+  BoundArguments& operator=(const BoundArguments&) = delete;
+
+  compiler::Launch launch;
+
+ private:
+  compiler::Range bind(const compiler::Argument& wanted, Arguments& given, Allocations& allocations);
+
+  std::vector<compiler::Range> ranges_;
+  std::vector<std::vector<compiler::Range>> tables_;
+  Allocations::Snapshot allocations_;
+};
+
+}  // namespace spry::device::cpu

@@ -1,0 +1,107 @@
+#include "device/cpu/compute.hpp"
+
+#include <algorithm>
+
+#include "device/cpu/bound_arguments.hpp"
+#include "support/error.hpp"
+
+namespace spry::device::cpu {
+namespace {
+
+constexpr double brief_invocations = 4096;
+// Cancellation and progress are seen between chunks.
+constexpr std::uint64_t chunk_invocations = 1 << 16;
+constexpr double most_groups = 1e18;
+
+compiler::LowerOptions options_for(const ComputeDescription& description, const compiler::Target& target) {
+  const Entry& entry = description.shader.entry();
+  if (!entry.workgroup_size)
+    bad_program("{}: \"{}\" has no workgroup size", description.shader.module->name(), entry.name);
+  return {.entry = entry.name,
+          .workgroup_size = *entry.workgroup_size,
+          .gang_width = description.subgroup_size,
+          .default_width = target.default_width(),
+          .fast_math = description.fast_math};
+}
+
+double product(const std::array<std::uint32_t, 3>& sizes) {
+  return static_cast<double>(sizes[0]) * sizes[1] * sizes[2];
+}
+
+/// Hands out workgroups in order, so that an earlier one is always running or done. Chunks shrink towards the end,
+/// which lets the threads finish together.
+class GroupSource {
+ public:
+  GroupSource(std::uint64_t total, std::uint32_t threads, std::uint64_t largest_chunk)
+      : total_(total), shares_(threads == 1 ? 1 : 4 * threads), largest_chunk_(largest_chunk) {}
+
+  std::pair<std::uint64_t, std::uint64_t> take() {
+    std::uint64_t first = next_.load(std::memory_order_relaxed);
+    std::uint64_t last = first;
+    do {
+      last = std::min(total_, first + std::clamp<std::uint64_t>((total_ - first) / shares_, 1, largest_chunk_));
+    } while (!next_.compare_exchange_weak(first, last, std::memory_order_relaxed));
+    return {first, last};
+  }
+
+ private:
+  const std::uint64_t total_;
+  const std::uint64_t shares_;
+  const std::uint64_t largest_chunk_;
+  alignas(64) std::atomic<std::uint64_t> next_ = 0;
+};
+
+}  // namespace
+
+void Workers::reserve_scratch(std::uint32_t threads, std::uint64_t bytes) {
+  for (Memory& memory : std::span(scratch).first(threads)) {
+    if (memory.size() < bytes) memory = Memory(bytes);
+  }
+}
+
+CpuComputePipeline::CpuComputePipeline(const ComputeDescription& description, const compiler::Target& target)
+    : name_(description.shader.module->name()),
+      options_(options_for(description, target)),
+      invocations_(static_cast<std::uint32_t>(product(options_.workgroup_size))),
+      kernel_(*description.shader.module, options_, target) {}
+
+bool CpuComputePipeline::is_brief(const std::array<std::uint32_t, 3>& groups) const {
+  return kernel_.traits().has_loops == 0 && product(groups) * invocations_ <= brief_invocations;
+}
+
+void CpuComputePipeline::run(Dispatch& dispatch, Workers& workers, Control& control) const {
+  if (product(dispatch.groups) > most_groups)
+    bad_request("{}: a dispatch takes at most {:g} workgroups", name_, most_groups);
+  BoundArguments arguments(kernel_.arguments(), dispatch.arguments, *workers.allocations);
+  arguments.launch.stop = &control.stop;
+  arguments.launch.group_count = dispatch.groups;
+
+  const std::uint32_t fused = kernel_.traits().fused_groups;
+  const std::uint64_t columns = (dispatch.groups[0] + fused - 1) / fused;
+  const std::uint64_t rows = dispatch.groups[1];
+  const std::uint64_t total = columns * rows * dispatch.groups[2];
+  const auto threads =
+      static_cast<std::uint32_t>(is_brief(dispatch.groups) ? 1 : std::min<std::uint64_t>(workers.pool.size(), total));
+  workers.reserve_scratch(threads, kernel_.traits().scratch_bytes);
+  GroupSource source(total, threads, chunk_invocations / (std::uint64_t{invocations_} * fused));
+
+  const auto work = [&](std::uint32_t thread) {
+    while (control.stop.load(std::memory_order_relaxed) == 0) {
+      auto [first, last] = source.take();
+      if (first == last) return;
+      if (thread == 0)
+        control.progress.store(static_cast<double>(first) / static_cast<double>(total), std::memory_order_relaxed);
+      while (first < last) {
+        const std::uint64_t row = first / columns;
+        const std::uint64_t x = first % columns;
+        const std::uint64_t count = std::min(columns - x, last - first);
+        kernel_.function()(&arguments.launch, workers.scratch[thread].data(), x, x + count, row % rows, row / rows);
+        first += count;
+      }
+    }
+  };
+  workers.pool.run(threads, std::cref(work));
+  if (control.stop != 0) throw Error(ErrorKind::stopped, name_ + ": it was stopped before it finished");
+}
+
+}  // namespace spry::device::cpu

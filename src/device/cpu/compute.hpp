@@ -1,0 +1,38 @@
+// Compute pipelines, and the dispatch of their workgroups over threads.
+#pragma once
+
+#include "device/cpu/kernel.hpp"
+#include "device/cpu/memory.hpp"
+#include "device/cpu/queue.hpp"
+#include "device/cpu/thread_pool.hpp"
+
+namespace spry::device::cpu {
+
+/// What commands run with. Only the running command touches it.
+struct Workers {
+  explicit Workers(std::uint32_t threads) : pool(threads), scratch(threads) {}
+
+  /// Gives the first `threads` threads at least this much scratch memory.
+  void reserve_scratch(std::uint32_t threads, std::uint64_t bytes);
+
+  ThreadPool pool;
+  std::vector<Memory> scratch;  // By thread.
+  const std::shared_ptr<Allocations> allocations = std::make_shared<Allocations>();
+};
+
+class CpuComputePipeline final : public ComputePipeline {
+ public:
+  CpuComputePipeline(const ComputeDescription& description, const compiler::Target& target);
+
+  /// Whether a dispatch is sure to take less time than handing it to another thread.
+  [[nodiscard]] bool is_brief(const std::array<std::uint32_t, 3>& groups) const;
+  void run(Dispatch& dispatch, Workers& workers, Control& control) const;
+
+ private:
+  std::string name_;
+  compiler::LowerOptions options_;
+  std::uint32_t invocations_;
+  Kernel kernel_;
+};
+
+}  // namespace spry::device::cpu

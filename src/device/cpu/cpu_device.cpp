@@ -1,0 +1,105 @@
+#include "device/cpu/cpu_device.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "device/cpu/compute.hpp"
+#include "support/error.hpp"
+
+namespace spry::device::cpu {
+namespace {
+
+const CpuComputePipeline& pipeline_of(const Dispatch& dispatch) {
+  return static_cast<const CpuComputePipeline&>(*dispatch.pipeline);
+}
+
+/// A copy ends by itself, and is quicker here than through another thread.
+bool is_brief(const Command& command) {
+  const auto* dispatch = std::get_if<Dispatch>(&command);
+  return dispatch != nullptr ? pipeline_of(*dispatch).is_brief(dispatch->groups)
+                             : !std::holds_alternative<RenderPass>(command);
+}
+
+class CpuDevice final : public Device {
+ public:
+  explicit CpuDevice(std::uint32_t threads)
+      : info_(describe_device(threads)),
+        workers_(threads),
+        queue_(std::make_shared<Queue>([this](Command& command, Control& control) {
+          std::visit([&](auto& each) { execute(each, control); }, command);
+        })) {}
+  CpuDevice(const CpuDevice&) = delete;
+  CpuDevice& operator=(const CpuDevice&) = delete;
+  ~CpuDevice() override { queue_->close(); }
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+
+  [[nodiscard]] Counters counters() const override {
+    return {.uploads = uploads_, .downloads = downloads_, .dispatches = dispatches_, .allocations = allocations_};
+  }
+
+  [[nodiscard]] std::vector<std::string> lacks(const spirv::Module& module) const override {
+    return compiler::unsupported_capabilities(module);
+  }
+
+  std::shared_ptr<Buffer> create_buffer(std::uint64_t size) override {
+    if (size > compiler::range_size_limit)
+      bad_request("a buffer on the CPU device must be under 8 GiB, and this one is {} bytes", size);
+    ++allocations_;
+    return std::make_shared<CpuBuffer>(size, workers_.allocations);
+  }
+
+  std::shared_ptr<ComputePipeline> create_compute_pipeline(const ComputeDescription& description) override {
+    require_within_limits(description, info_);
+    return std::make_shared<CpuComputePipeline>(description, target_);
+  }
+
+  std::shared_ptr<Submission> submit(std::vector<Command> commands) override {
+    for (const Command& command : commands) {
+      if (std::holds_alternative<Dispatch>(command)) ++dispatches_;
+      if (std::holds_alternative<WriteBuffer>(command)) ++uploads_;
+    }
+    const bool brief = std::ranges::all_of(commands, is_brief);
+    return queue_->submit(std::move(commands), brief);
+  }
+
+  void read(const Buffer& buffer, std::uint64_t offset, std::span<std::byte> bytes) override {
+    ++downloads_;
+    queue_->in_turn([&] { std::copy_n(data_of(buffer) + offset, bytes.size(), bytes.data()); });
+  }
+
+  void cancel() override { queue_->cancel(); }
+
+ private:
+  void execute(Dispatch& dispatch, Control& control) { pipeline_of(dispatch).run(dispatch, workers_, control); }
+
+  static void execute(WriteBuffer& write, Control&) {
+    std::ranges::copy(write.bytes, data_of(*write.buffer) + write.offset);
+  }
+
+  static void execute(CopyBuffer& copy, Control&) {
+    std::memmove(data_of(*copy.to) + copy.to_offset, data_of(*copy.from.buffer) + copy.from.offset, copy.from.size);
+  }
+
+  template <class Other>
+  static void execute(Other&, Control&) {
+    internal_error("the CPU device was given a command on objects that it did not make");
+  }
+
+  const compiler::Target target_ = compiler::host_target();
+  const DeviceInfo info_;
+  Workers workers_;
+  std::shared_ptr<Queue> queue_;
+  std::atomic<std::uint64_t> uploads_ = 0;
+  std::atomic<std::uint64_t> downloads_ = 0;
+  std::atomic<std::uint64_t> dispatches_ = 0;
+  std::atomic<std::uint64_t> allocations_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<Device> create_device(const DeviceOptions& options) {
+  return std::make_shared<CpuDevice>(options.threads != 0 ? options.threads : available_threads());
+}
+
+}  // namespace spry::device::cpu

@@ -1,0 +1,126 @@
+#include "device/cpu/queue.hpp"
+
+#include "support/error.hpp"
+
+namespace spry::device::cpu {
+
+class Queue::Job final : public Submission {
+ public:
+  Job(std::shared_ptr<Queue> queue, std::vector<Command> commands)
+      : queue_(std::move(queue)), commands_(std::move(commands)), command_count_(commands_.size()) {}
+
+  bool wait(Deadline deadline) override { return ended || queue_->wait_for(*this, deadline); }
+  [[nodiscard]] std::exception_ptr failure() const override { return ended ? failure_ : nullptr; }
+  [[nodiscard]] std::optional<double> progress() const override {
+    return ended || command_count_ == 0
+               ? 1
+               : (static_cast<double>(commands_done_) + control.progress) / static_cast<double>(command_count_);
+  }
+
+  void run() {
+    try {
+      if (action != nullptr) (*action)();
+      for (Command& command : commands_) {
+        queue_->execute_(command, control);
+        control.progress = 0;
+        ++commands_done_;
+      }
+    } catch (const std::bad_alloc&) {
+      failure_ = std::make_exception_ptr(Error(ErrorKind::request, "the CPU device ran out of memory"));
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    commands_.clear();
+  }
+
+  const std::function<void()>* action = nullptr;
+  Control control;
+  std::atomic<bool> ended = false;
+
+ private:
+  std::shared_ptr<Queue> queue_;
+  std::vector<Command> commands_;
+  std::size_t command_count_;
+  std::atomic<std::size_t> commands_done_ = 0;
+  std::exception_ptr failure_;
+};
+
+std::shared_ptr<Submission> Queue::submit(std::vector<Command> commands, bool brief) {
+  const auto job = std::make_shared<Job>(shared_from_this(), std::move(commands));
+  std::unique_lock lock(mutex_);
+  jobs_.push_back(job);
+  if (brief && jobs_.size() == 1) run_next(lock);
+  wake_background();
+  return job;
+}
+
+void Queue::in_turn(const std::function<void()>& action) {
+  const auto job = std::make_shared<Job>(shared_from_this(), std::vector<Command>());
+  job->action = &action;
+  {
+    const std::scoped_lock lock(mutex_);
+    jobs_.push_back(job);
+  }
+  wait_for(*job, std::nullopt);
+  if (job->failure()) std::rethrow_exception(job->failure());
+}
+
+void Queue::wake_background() {
+  if (jobs_.empty() || running_ || closed_) return;
+  if (!background_.joinable()) background_ = std::thread(&Queue::serve, this);
+  has_work_.notify_one();
+}
+
+bool Queue::wait_for(const Job& job, Submission::Deadline deadline) {
+  if (deadline && *deadline <= std::chrono::steady_clock::now()) return job.ended;
+  std::unique_lock lock(mutex_);
+  if (deadline) return ended_.wait_until(lock, *deadline, [&] { return job.ended.load(); });
+  while (!job.ended) {
+    if (running_) {
+      ended_.wait(lock);
+    } else {
+      run_next(lock);
+    }
+  }
+  wake_background();
+  return true;
+}
+
+void Queue::run_next(std::unique_lock<std::mutex>& lock) {
+  const std::shared_ptr<Job> job = jobs_.front();
+  running_ = true;
+  lock.unlock();
+  job->run();
+  lock.lock();
+  running_ = false;
+  job->ended = true;
+  jobs_.pop_front();
+  ended_.notify_all();
+}
+
+void Queue::serve() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    has_work_.wait(lock, [&] { return closed_ || (!jobs_.empty() && !running_); });
+    if (closed_) return;
+    run_next(lock);
+  }
+}
+
+void Queue::cancel() {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& job : jobs_) job->control.stop = 1;
+}
+
+void Queue::close() {
+  cancel();
+  in_turn([] {});
+  {
+    const std::scoped_lock lock(mutex_);
+    closed_ = true;
+  }
+  has_work_.notify_one();
+  if (background_.joinable()) background_.join();
+}
+
+}  // namespace spry::device::cpu

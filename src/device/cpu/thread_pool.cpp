@@ -1,0 +1,119 @@
+#include "device/cpu/thread_pool.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <chrono>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+
+namespace spry::device::cpu {
+namespace {
+
+// Waking a thread takes about this long, so a wait spins for as long before it sleeps.
+constexpr std::chrono::microseconds spin_time(100);
+
+template <class Condition>
+void spin_until(const Condition& condition) {
+  const auto deadline = std::chrono::steady_clock::now() + spin_time;
+  while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+}
+
+class DefaultFloatState {
+ public:
+  DefaultFloatState() {
+    std::fegetenv(&found_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatState(const DefaultFloatState&) = delete;
+  DefaultFloatState& operator=(const DefaultFloatState&) = delete;
+  ~DefaultFloatState() { std::fesetenv(&found_); }
+
+ private:
+  std::fenv_t found_{};
+};
+
+std::uint32_t limit_by_quota(std::uint32_t threads, std::istream& quota_file, std::istream& period_file) {
+  std::int64_t quota = 0;
+  std::int64_t period = 0;
+  if (!(quota_file >> quota) || !(period_file >> period) || quota <= 0 || period <= 0) return threads;
+  return std::min<std::int64_t>(threads, (quota + period - 1) / period);
+}
+
+}  // namespace
+
+std::uint32_t available_threads() {
+  std::uint32_t threads = std::thread::hardware_concurrency();
+  if (cpu_set_t allowed; ::sched_getaffinity(0, sizeof allowed, &allowed) == 0) threads = CPU_COUNT(&allowed);
+
+  const std::filesystem::path root = "/sys/fs/cgroup";
+  std::ifstream old_quota(root / "cpu/cpu.cfs_quota_us");
+  std::ifstream old_period(root / "cpu/cpu.cfs_period_us");
+  threads = limit_by_quota(threads, old_quota, old_period);
+  std::filesystem::path group = "/";
+  std::ifstream memberships("/proc/self/cgroup");
+  for (std::string line; std::getline(memberships, line);) {
+    if (line.starts_with("0::/")) group = line.substr(3);
+  }
+  for (bool above_root = false; !above_root; group = group.parent_path()) {
+    std::ifstream both(root / group.relative_path() / "cpu.max");
+    threads = limit_by_quota(threads, both, both);
+    above_root = !group.has_relative_path();
+  }
+  return std::max(threads, 1U);
+}
+
+ThreadPool::~ThreadPool() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+    ++round_;
+  }
+  posted_.notify_all();
+  helpers_.clear();
+}
+
+void ThreadPool::run(std::uint32_t threads, const std::function<void(std::uint32_t)>& work) {
+  const DefaultFloatState float_state;  // New threads inherit it.
+  threads = std::min(threads, size_);
+  if (threads <= 1) return work(0);
+  {
+    const std::scoped_lock lock(mutex_);
+    try {
+      while (helpers_.size() + 1 < threads) helpers_.emplace_back(&ThreadPool::help, this, helpers_.size() + 1);
+    } catch (const std::system_error&) {
+      threads = helpers_.size() + 1;  // The system allows no more.
+    }
+    work_ = &work;
+    wanted_ = threads;
+    ++round_;
+  }
+  posted_.notify_all();
+  work(0);
+  {
+    const std::scoped_lock lock(mutex_);
+    wanted_ = 0;
+  }
+  spin_until([&] { return working_ == 0; });
+  while (const std::uint32_t working = working_) working_.wait(working);
+}
+
+void ThreadPool::help(std::uint32_t number) {
+  for (std::uint32_t seen = 0;;) {
+    spin_until([&] { return round_ != seen; });
+    std::unique_lock lock(mutex_);
+    posted_.wait(lock, [&] { return round_ != seen; });
+    seen = round_;
+    if (closing_) return;
+    if (number >= wanted_) continue;
+    const auto& work = *work_;
+    ++working_;
+    lock.unlock();
+    work(number);
+    if (--working_ == 0) working_.notify_one();
+  }
+}
+
+}  // namespace spry::device::cpu

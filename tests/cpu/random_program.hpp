@@ -1,0 +1,30 @@
+// Random compute shaders, each with a plain interpreter for itself. The interpreter takes a workgroup through one
+// statement at a time, and shares nothing with the compiler.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace spry::testing {
+
+struct Buffers {
+  std::vector<std::uint32_t> source;   // Only read, often outside its bounds.
+  std::vector<std::uint32_t> records;  // Four for each invocation.
+  std::vector<std::uint32_t> planes;   // Three for each invocation, in several orders.
+  std::vector<std::uint32_t> totals;   // Added to atomically.
+};
+
+struct RandomProgram {
+  std::string glsl;
+  std::uint32_t groups = 0;
+  std::uint32_t uniform = 0;  // The push constant.
+  Buffers before;
+  std::function<Buffers(std::uint32_t subgroup_size)> interpret;
+};
+
+RandomProgram random_program(std::uint32_t seed);
+
+}  // namespace spry::testing

@@ -1,0 +1,47 @@
+#include <gtest/gtest.h>
+
+#include "cpu/cpu.hpp"
+#include "cpu/random_program.hpp"
+
+namespace spry::testing {
+namespace {
+
+std::uint32_t setting(const char* name, std::uint32_t otherwise) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoul(text) : otherwise;
+}
+
+void check(const Runtime& runtime, std::uint32_t seed, std::uint32_t width) {
+  const RandomProgram program = random_program(seed);
+  SCOPED_TRACE("seed " + std::to_string(seed) + " at width " + std::to_string(width) + ":\n" + program.glsl);
+  const auto records = resident(program.before.records);
+  const auto planes = resident(program.before.planes);
+  const auto totals = resident(program.before.totals);
+  runtime.load_source(program.glsl, "random.comp")
+      .compute({.subgroup_size = width})
+      .run({{"source", program.before.source},
+            {"records", records},
+            {"planes", planes},
+            {"totals", totals},
+            {"u", program.uniform}},
+           groups(program.groups));
+  const Buffers expected = program.interpret(width);
+  EXPECT_EQ(records.read(), expected.records);
+  EXPECT_EQ(planes.read(), expected.planes);
+  EXPECT_EQ(totals.read(), expected.totals);
+}
+
+class RandomPrograms : public ::testing::TestWithParam<std::uint32_t> {};
+
+// SPRY_FIRST_SEED and SPRY_SEEDS make a longer search.
+TEST_P(RandomPrograms, AgreeWithTheInterpreter) {
+  const Runtime runtime = cpu_runtime();
+  const std::uint32_t first = setting("SPRY_FIRST_SEED", 1000 * GetParam());
+  for (std::uint32_t seed = first; seed < first + setting("SPRY_SEEDS", 30) && !HasFailure(); ++seed)
+    check(runtime, seed, GetParam());
+}
+
+INSTANTIATE_TEST_SUITE_P(Widths, RandomPrograms, ::testing::Values(4, 8, 16, 32, 64));
+
+}  // namespace
+}  // namespace spry::testing
