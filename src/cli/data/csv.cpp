@@ -79,7 +79,9 @@ std::vector<Row> lines_of(std::string_view text) {
     const bool open = std::ranges::count(text.substr(0, plain_end), '"') % 2 != 0 && rows.size() < 8;
     const std::size_t quoted_end = open ? find_unquoted(text, '\n') : none;
     const std::string_view row = text.substr(0, quoted_end != none ? quoted_end : plain_end);
-    if (!trimmed(row, " \t,;|\"").empty() && !is_comment(trimmed(row))) rows.push_back({line, row});
+    const bool lone_empty_cell = row == "\"\"" && !rows.empty() && !trimmed(text.substr(row.size()), "\"\n").empty();
+    if ((lone_empty_cell || !trimmed(row, " \t,;|\"").empty()) && !is_comment(trimmed(row)))
+      rows.push_back({line, row});
     line += 1 + std::ranges::count(row, '\n');
     text.remove_prefix(std::min(row.size() + 1, text.size()));
   }
@@ -172,13 +174,17 @@ class Table {
   }
 
   [[nodiscard]] Value numbers() const {
+    if (const auto empty = std::ranges::find_if(rows_, [](const Row& row) { return row.cells.empty(); });
+        empty != rows_.end()) {
+      bad_request("{}:{}: the value is empty", file_, empty->line);
+    }
     const std::vector<std::size_t> columns = chosen_columns();
     const char mark = decimal_mark();
     std::vector<Scalar> numbers;
     numbers.reserve(rows_.size() * columns.size());
     for (const Row& row : rows_) {
       if (row.cells.size() != rows_[0].cells.size()) {
-        bad_request("{}:{}: there are {} values here, but {} on line {}", file_, row.line, row.cells.size(),
+        bad_request("{}:{}: the count of values is {} here, but {} on line {}", file_, row.line, row.cells.size(),
                     rows_[0].cells.size(), rows_[0].line);
       }
       for (const std::size_t column : columns) {
@@ -210,9 +216,10 @@ class Table {
     }
   }
 
-  /// Those that hold words in every row of numbers.
+  /// Those that hold words in every row of numbers. In a lone row, a word is more likely a mistake.
   void drop_label_columns() {
-    if (rows_.size() < 2 || std::ranges::none_of(rows_.back().cells, is_numeric)) return;
+    const auto has_number = [](const Row& row) { return std::ranges::any_of(row.cells, is_numeric); };
+    if (rows_.size() < 2 || !has_number(rows_.back()) || !has_number(rows_[rows_.size() - 2])) return;
     for (std::size_t column = rows_.back().cells.size(); column-- > 0;) {
       const auto has_word = [&](const Row& row) { return column >= row.cells.size() || is_heading(row.cells[column]); };
       if (rows_.back().cells[column].empty() || !std::ranges::all_of(rows_, has_word)) continue;
@@ -220,7 +227,7 @@ class Table {
         if (column < row.cells.size()) row.cells.erase(row.cells.begin() + static_cast<std::ptrdiff_t>(column));
       }
     }
-    std::erase_if(rows_, [](const Row& row) { return row.cells.empty(); });
+    std::erase_if(rows_, [](const Row& row) { return row.cells.empty() && row.text != "\"\""; });
   }
 
   void drop_headings() {

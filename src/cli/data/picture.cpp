@@ -93,7 +93,8 @@ Picture read_png(std::string_view bytes) {
   return picture;
 }
 
-/// What stb reads. It takes the end of a file for zeros, so reading past it is noted here.
+/// What stb reads. It takes the end of a file for zeros, on which its HDR decoder loops for ever, so here the file goes
+/// on with ones, and reading those is noted.
 struct StbSource {
   std::string_view rest;
   bool overrun = false;
@@ -102,8 +103,10 @@ struct StbSource {
     auto& self = *static_cast<StbSource*>(source);
     const std::size_t count = self.rest.copy(target, size);
     self.rest.remove_prefix(count);
-    self.overrun |= count == 0;
-    return static_cast<int>(count);
+    if (count != 0 || size == 0) return static_cast<int>(count);
+    self.overrun = true;
+    *target = 1;
+    return 1;
   }
   static void skip(void* source, int size) {
     std::string_view& rest = static_cast<StbSource*>(source)->rest;

@@ -169,7 +169,9 @@ BufferInput read_buffer_input(const std::string& text, const std::string& name, 
     shape = data.generator->shape;
     if (shape.empty()) return {zeros().packed(layout, name), layout->element ? Shape{layout->length} : Shape{}};
     const Layout& array = layout->members.empty() ? *layout : *layout->members.back().layout;
-    if (product(shape) > size_limit / std::max<std::uint64_t>(array.stride, 1)) {
+    const double size =
+        std::accumulate(shape.begin(), shape.end(), static_cast<double>(array.stride), std::multiplies<double>());
+    if (size > static_cast<double>(size_limit)) {
       bad_request("{}={} is too large: the device binds at most {} bytes", name, text, size_limit);
     }
     const bool cleared = data.generator->kind == Generator::Kind::zeros;

@@ -115,7 +115,8 @@ double distance(const Scalar& left, const Scalar& right) {
 std::string size_text(const Result& result) {
   const Shape& shape = result.shape;
   if (shape.empty()) return fmt::format("{} numbers", number_count(*result.packed.layout()));
-  return fmt::format("{} {}", fmt::join(shape.rbegin(), shape.rend(), "x"), result.texture ? "texels" : "elements");
+  return fmt::format("{} {}{}", fmt::join(shape.rbegin(), shape.rend(), "x"), result.texture ? "texel" : "element",
+                     shape == Shape{1} ? "" : "s");
 }
 
 struct Difference {
@@ -131,7 +132,7 @@ std::string compare(const std::string& name, const Result& actual, const Result&
   const Value wanted = expected.plain();
   const LayoutPtr layout = got.layout();
   if (number_count(*layout) != number_count(*wanted.layout()) || (actual.texture && actual.shape != expected.shape)) {
-    return fmt::format("{} has {}, but {} were expected\n", name, size_text(actual), size_text(expected));
+    return fmt::format("{} has {}; expected {}\n", name, size_text(actual), size_text(expected));
   }
   Difference first;
   Difference largest;

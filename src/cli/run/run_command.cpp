@@ -57,13 +57,20 @@ struct RunOptions {
   bool json = false;
 };
 
-/// The lines that a device logs: printed as they come, or kept for the JSON.
+/// The lines that a shader prints: shown as they come, or kept for the JSON.
 class Log {
  public:
   explicit Log(bool keep) : keep_(keep) {}
 
+  /// What a device says about itself while it opens is left out.
+  void start() {
+    const std::scoped_lock lock(mutex_);
+    started_ = true;
+  }
+
   void add(std::string_view line) {
     const std::scoped_lock lock(mutex_);
+    if (!started_) return;
     if (keep_) {
       lines_.push_back(json_string(line));
     } else {
@@ -78,6 +85,7 @@ class Log {
 
  private:
   bool keep_;
+  bool started_ = false;
   std::mutex mutex_;
   std::vector<std::string> lines_;
 };
@@ -147,6 +155,7 @@ class Run {
     compile_ms_ = milliseconds_since(start);
     runtime_options_.programs = {module};
     const Runtime runtime = create_runtime(runtime_options_);
+    log_->start();
     start = Clock::now();
     const ComputePipeline pipeline = runtime.load(module).compute(compute_);
     compile_ms_ += milliseconds_since(start);
