@@ -13,6 +13,9 @@ struct Environment {
   Api api = Api::none;
   std::uint32_t api_version = 0;    // 12 for 1.2.
   std::uint32_t spirv_version = 0;  // The newest that it takes, as a header word.
+  // Whether blocks may have scalar layout, in buffers and in shared memory. On a device each is a feature.
+  bool allows_scalar_layout = true;
+  bool allows_shared_scalar_layout = true;
 };
 
 /// An API's name alone means its newest version, and an empty name the universal rules. Others are `request` errors.

@@ -66,8 +66,8 @@ std::optional<ToolError> first_error(const Module& module, const Check& check) {
   spv_target_env target = any_version;
   spvParseTargetEnv(std::string(check.environment.name).c_str(), &target);
   spvtools::ValidatorOptions options;
-  options.SetScalarBlockLayout(true);
-  options.SetWorkgroupScalarBlockLayout(true);
+  options.SetScalarBlockLayout(check.environment.allows_scalar_layout);
+  options.SetWorkgroupScalarBlockLayout(check.environment.allows_shared_scalar_layout);
   options.SetAllowLocalSizeId(true);
   options.SetFriendlyNames(check.friendly_names);
   ToolError error;

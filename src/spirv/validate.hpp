@@ -6,7 +6,7 @@
 
 namespace spry::spirv {
 
-/// Gives the module normalised, if it keeps the universal rules and the environment's, with scalar layout allowed.
+/// Gives the module normalised, if it keeps the universal rules and the environment's.
 /// An error shows the instruction, and its line where the listing or the module's line information has it.
 Module validate(const Module& module, const Environment& environment, const Listing& listing = {});
 

@@ -215,7 +215,15 @@ TEST_F(Limits, WhatIsLackingIsNamed) {
     OpCapability RayQueryKHR
     OpExtension "SPV_KHR_ray_query"
     OpExtension "SPV_KHR_storage_buffer_storage_class"
-    OpMemoryModel Logical GLSL450)",
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main"
+    OpExecutionMode %main LocalSize 1 1 1
+    %void = OpTypeVoid
+    %signature = OpTypeFunction %void
+    %main = OpFunction %void None %signature
+    %start = OpLabel
+    OpReturn
+    OpFunctionEnd)",
                                             "test.spvasm");
   EXPECT_THAT(gpu.lacks(module), ElementsAre("RayQueryKHR", "SPV_KHR_ray_query"));
 }
@@ -265,6 +273,17 @@ TEST_F(Limits, PipelinesAreCachedOnDiskAndADamagedCacheIsIgnored) {
     }
     EXPECT_EQ(files, 1);
   }
+}
+
+TEST(Drivers, AProcessMayExitWithWorkQueued) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto queue_and_exit = [] {
+    ::setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);  // So that the driver is still compiling.
+    configure(RuntimeOptions{.devices = {"vulkan"}});
+    runtime().load_source(add_one_shader, "add.comp").compute().run({{"v", Words(1000)}}, groups(1000));
+    std::exit(3);
+  };
+  EXPECT_EXIT(queue_and_exit(), ::testing::ExitedWithCode(3), "");
 }
 
 TEST(FreeRanges, NeverOverlapAndJoinAgain) {

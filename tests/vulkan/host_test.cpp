@@ -178,6 +178,17 @@ TEST_F(Host, OnlyTheFeaturesThatItTurnedOnAreUsed) {
   EXPECT_THAT(adopt(nullptr).lacks(wide), ElementsAre("Float64"));
 }
 
+TEST_F(Host, ScalarLayoutNeedsItsFeature) {
+  const Module tight = Module::from_source(R"(#version 450
+    #extension GL_EXT_scalar_block_layout : require
+    layout(binding = 0, scalar) buffer V { vec3 v[]; };
+    void main() { v[1] = v[0]; })",
+                                           "tight.comp");
+  EXPECT_NO_THROW(static_cast<void>(gpu.load(tight).compute()));
+  EXPECT_THAT(message_of(ErrorKind::unsupported, [&] { static_cast<void>(adopt(nullptr).load(tight).compute()); }),
+              HasSubstr("needs scalar block layout"));
+}
+
 TEST_F(Host, ItsObjectsNeedARuntimeOnItsDevice) {
   const Runtime other = create_runtime({.devices = {"vulkan"}});
   EXPECT_THAT(message_of(ErrorKind::request, [&] { vulkan::adopt_buffer(other, {buffer.handle.get(), 16}); }),

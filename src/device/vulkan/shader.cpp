@@ -147,6 +147,20 @@ void require_of_device(const Module& module, const Shader& shader, const Adapter
   }
 }
 
+Module validated(const Module& module, const Adapter& adapter) {
+  const spirv::Environment& lenient =
+      spirv::environment_named(adapter.has("VK_VERSION_1_3") ? "vulkan1.3" : "vulkan1.2");
+  spirv::Environment exact = lenient;
+  exact.allows_scalar_layout = adapter.has("scalarBlockLayout");
+  exact.allows_shared_scalar_layout = adapter.has("workgroupMemoryExplicitLayoutScalarBlockLayout");
+  try {
+    return spirv::validate(module, exact);
+  } catch (const Error& error) {
+    spirv::validate(module, lenient);  // Throws if the module is at fault, rather than the device.
+    unsupported("{} needs scalar block layout, which {} lacks: {}", module.name(), adapter.info.id, error.what());
+  }
+}
+
 Module renumbered(const Module& module, const Signature& signature) {
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> numbers;
   for (const SlotLayout& slot : signature.slots) numbers.try_emplace({slot.set, slot.binding}, numbers.size());
@@ -235,8 +249,7 @@ Module for_driver(const Shader& shader, const Signature& signature, const Adapte
     unsupported("{} needs {}, which {} ({}) lacks", shader.module->name(), fmt::join(missing, ", "), adapter.info.id,
                 adapter.info.name);
   }
-  const Module valid = spirv::validate(
-      *shader.module, spirv::environment_named(adapter.has("VK_VERSION_1_3") ? "vulkan1.3" : "vulkan1.2"));
+  const Module valid = validated(*shader.module, adapter);
   require_of_device(valid, shader, adapter);
   return renumbered(valid, signature);
 }

@@ -148,10 +148,6 @@ std::shared_ptr<Device> create_device(std::size_t index, const DeviceOptions& op
   auto context = std::make_shared<Context>(std::move(adapters[index]), options.force_staging);
   VkQueue queue = VK_NULL_HANDLE;
   context->api.GetDeviceQueue(context->device, context->adapter.queue_family, 0, &queue);
-  if (options.log) {
-    options.log(fmt::format("{} is {}; transfers are {}", context->id(), context->adapter.info.name,
-                            context->unified ? "direct" : "staged"));
-  }
   auto device = std::make_shared<VulkanDevice>(std::move(context), queue, nullptr);
   device->queue().drain_at_exit();
   return device;
