@@ -10,6 +10,4 @@ target_compile_definitions(spry_command PRIVATE SPRY_VERSION="${PROJECT_VERSION}
 target_link_libraries(spry_command PRIVATE spry::spry spry_support CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG)
 target_include_directories(spry_command SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 set_source_files_properties(data/stb.c PROPERTIES COMPILE_OPTIONS -w)
-if(TARGET spry_amber)
-  target_link_libraries(spry_command PRIVATE spry_amber)
-endif()
+target_link_libraries(spry_command PRIVATE spry_amber)

@@ -15,6 +15,7 @@
 #include "cli/console.hpp"
 #include "cli/devices_command.hpp"
 #include "cli/run/run_command.hpp"
+#include "cli/test/test_command.hpp"
 #include "cli/tools/tools.hpp"
 #include "support/error.hpp"
 
@@ -24,6 +25,7 @@ namespace {
 /// In the order of the help.
 void add_commands(CommandLine& command_line) {
   add_run(command_line);
+  add_test(command_line);
   add_module_tools(command_line);
   add_devices(command_line);
 }

@@ -1,0 +1,186 @@
+#include "amber/parse/reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace spry::amber {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+/// Commas and brackets only help the eye.
+constexpr std::string_view separators = " \t\v\f,()";
+constexpr std::string_view word_ends = " \t\v\f,()#";
+
+template <class Type, class... Base>
+std::optional<Type> read_whole(std::string_view word, Base... base) {
+  Type value{};
+  const char* end = std::to_address(word.end());
+  const std::from_chars_result result = std::from_chars(std::to_address(word.begin()), end, value, base...);
+  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
+  return value;
+}
+
+std::size_t quoted_length(std::string_view text) {
+  for (std::size_t i = 1; i < text.size(); i += text[i] == '\\' ? 2 : 1) {
+    if (text[i] == '"') return i + 1;
+  }
+  bad_program("a quote is not closed");
+}
+
+}  // namespace
+
+std::optional<Number> parse_number(std::string_view word) {
+  const bool negative = word.starts_with('-');
+  if (negative || word.starts_with('+')) word.remove_prefix(1);
+  if (word.starts_with('-')) return std::nullopt;
+  const bool hexadecimal = word.starts_with("0x") || word.starts_with("0X");
+  const auto whole = hexadecimal ? read_whole<std::uint64_t>(word.substr(2), 16) : read_whole<std::uint64_t>(word);
+  if (whole) {
+    const auto size = static_cast<double>(*whole);
+    return Number{negative && *whole != 0 ? -size : size, negative ? -*whole : *whole};
+  }
+  if (const auto real = read_whole<double>(word)) return Number{negative ? -*real : *real};
+  return std::nullopt;
+}
+
+std::string_view Reader::take_line() {
+  const std::string_view line = rest_.substr(0, rest_.find('\n'));
+  rest_.remove_prefix(std::min(rest_.size(), line.size() + 1));
+  ++lines_read_;
+  return line;
+}
+
+bool Reader::add_words(std::string_view line) {
+  const std::size_t first = words_.size();
+  for (std::size_t start = 0; (start = line.find_first_not_of(separators)) != npos && line[start] != '#';) {
+    line.remove_prefix(start);
+    words_.push_back(line.substr(0, line.starts_with('"') ? quoted_length(line) : line.find_first_of(word_ends)));
+    line.remove_prefix(words_.back().size());
+  }
+  if (words_.size() == first || !words_.back().ends_with('\\')) return false;
+  words_.back().remove_suffix(1);
+  if (words_.back().empty()) words_.pop_back();
+  return true;
+}
+
+bool Reader::next_statement() {
+  if (!at_end()) refuse("the end of the line");
+  words_.clear();
+  next_ = 0;
+  while (words_.empty() && !rest_.empty()) {
+    line_ = lines_read_ + 1;
+    while (add_words(take_line()) && !rest_.empty()) {
+    }
+  }
+  return !words_.empty();
+}
+
+bool Reader::next_in_block(std::string_view block) {
+  if (!next_statement()) bad_program("the script ends before the END of its last {}", block);
+  return !accept("END");
+}
+
+bool Reader::more_in_block(std::string_view block) { return at_end() ? next_in_block(block) : !accept("END"); }
+
+std::string_view Reader::raw_lines(const std::function<bool(std::string_view)>& is_last) {
+  if (!at_end()) refuse("the end of the line");
+  const std::string_view start = rest_;
+  while (!rest_.empty() && !is_last(rest_.substr(0, rest_.find('\n')))) take_line();
+  return start.substr(0, start.size() - rest_.size());
+}
+
+bool Reader::accept(std::string_view keyword) {
+  if (at_end() || peek() != keyword) return false;
+  ++next_;
+  return true;
+}
+
+void Reader::expect(std::string_view keyword) {
+  if (!accept(keyword)) refuse(keyword);
+}
+
+std::string Reader::word(std::string_view what) {
+  if (at_end()) refuse(what);
+  const std::string_view spelling = words_[next_++];
+  if (!spelling.starts_with('"')) return std::string(spelling);
+  std::string text;
+  for (std::size_t i = 1; i + 1 < spelling.size(); ++i) text += spelling[spelling[i] == '\\' ? ++i : i];
+  return text;
+}
+
+Number Reader::number(std::string_view what) {
+  const std::optional<Number> value = parse_number(peek());
+  if (!value) refuse(what);
+  ++next_;
+  return *value;
+}
+
+Number Reader::number_for(const Field& field) {
+  std::optional<Number> value = parse_number(peek());
+  if (value && !value->integer && std::abs(value->real) < 0x1p53 && value->real == std::floor(value->real)) {
+    value->integer = static_cast<std::int64_t>(value->real);
+  }
+  if (!value || (!field.is_float() && !value->integer)) refuse(field.is_float() ? "a number" : "an integer");
+  ++next_;
+  return *value;
+}
+
+std::uint32_t Reader::count(std::string_view what, std::uint32_t least, std::uint32_t most) {
+  const std::optional<Number> value = parse_number(peek());
+  if (!value) refuse(what);
+  if (!value->integer || value->real < least || value->real > most) {
+    refuse(fmt::format("{}, a whole number from {} to {},", what, least, most));
+  }
+  ++next_;
+  return *value->integer;
+}
+
+std::vector<Number> Reader::numbers_for(const DataType& type, std::size_t first_field) {
+  std::vector<Number> numbers;
+  do {
+    numbers.push_back(number_for(type.field(first_field + numbers.size())));
+  } while (!at_end());
+  return numbers;
+}
+
+std::vector<Tolerance> Reader::tolerances() {
+  constexpr std::size_t most = 4;
+  std::vector<Tolerance> found;
+  while (found.size() < most) {
+    const bool attached = peek().ends_with('%');
+    const std::optional<Number> amount = parse_number(peek().substr(0, peek().size() - (attached ? 1 : 0)));
+    if (!amount || std::isnan(amount->real) || amount->real < 0) break;
+    ++next_;
+    found.push_back({amount->real, attached || accept("%")});
+  }
+  if (found.empty()) refuse("a tolerance");
+  return found;
+}
+
+std::string Reader::spell(std::string_view keyword, std::string_view prefix) {
+  std::string spelling(prefix);
+  for (const char letter : keyword) spelling += prefix.empty() ? letter : static_cast<char>(std::toupper(letter));
+  return spelling;
+}
+
+void Reader::refuse(std::string_view wanted) const {
+  if (at_end()) bad_program("expected {} before the end of the line", wanted);
+  bad_program("expected {} where \"{:.80}\" is", wanted, peek());
+}
+
+void Reader::refuse_choice(std::span<const std::string> spellings) const {
+  if (const std::string nearest = at_end() ? "" : nearest_word(peek(), spellings); !nearest.empty()) {
+    bad_program("\"{}\" is not known here; did you mean {}?", peek(), nearest);
+  }
+  refuse(fmt::format("{} or {}", fmt::join(spellings.first(spellings.size() - 1), ", "), spellings.back()));
+}
+
+}  // namespace spry::amber

@@ -1,0 +1,462 @@
+// VkScript has one pipeline, which its commands change as they go. The model's pipelines are fixed, so the first stands
+// for the framebuffer, and each dispatch or draw gets a copy of the state that it saw.
+#include <algorithm>
+#include <cmath>
+
+#include "amber/parse/common.hpp"
+#include "amber/parse/parse.hpp"
+#include "amber/parse/vk_state.hpp"
+#include "spry/module.hpp"
+#include "support/error.hpp"
+
+namespace spry::amber {
+namespace {
+
+using enum ScalarKind;
+using SlotNumber = std::pair<std::uint32_t, std::uint32_t>;
+
+constexpr auto npos = std::string_view::npos;
+constexpr std::size_t framebuffer = 0;
+
+constexpr Keyword<Stage> stages[] = {
+    {"vertex", Stage::vertex},
+    {"fragment", Stage::fragment},
+    {"compute", Stage::compute},
+    {"geometry", Stage::geometry},
+    {"tessellation control", Stage::tessellation_control},
+    {"tessellation evaluation", Stage::tessellation_evaluation},
+};
+
+constexpr Keyword<ShaderFormat> shader_endings[] = {{" shader", ShaderFormat::glsl},
+                                                    {" shader spirv", ShaderFormat::assembly},
+                                                    {" shader spirv hex", ShaderFormat::hex}};
+
+struct ScalarSpelling {
+  std::string_view alone;
+  std::string_view prefix;  // Before `vec` or `mat`.
+  std::string_view gl_name;
+  ScalarType type;
+};
+
+constexpr ScalarSpelling scalars[] = {
+    {"float", "", "float", {floating, 32}},
+    {"double", "d", "double", {floating, 64}},
+    {"float16_t", "f16", "half", {floating, 16}},
+    {"int", "i", "int", {signed_integer, 32}},
+    {"uint", "u", "uint", {unsigned_integer, 32}},
+    {"int8_t", "i8", "byte", {signed_integer, 8}},
+    {"uint8_t", "u8", "ubyte", {unsigned_integer, 8}},
+    {"int16_t", "i16", "short", {signed_integer, 16}},
+    {"uint16_t", "u16", "ushort", {unsigned_integer, 16}},
+    {"int64_t", "i64", "int64", {signed_integer, 64}},
+    {"uint64_t", "u64", "uint64", {unsigned_integer, 64}},
+};
+
+constexpr Keyword<Comparison> comparisons[] = {
+    {"==", Comparison::equal},         {"~=", Comparison::equal},      {"!=", Comparison::not_equal},
+    {"<", Comparison::less},           {"<=", Comparison::less_equal}, {">", Comparison::greater},
+    {">=", Comparison::greater_equal},
+};
+
+/// From `uint`, `i16vec3`, `mat3` or `dmat2x4`. A size that is left out is four.
+std::optional<Shape> shape_named(std::string_view name) {
+  const auto side = [](char digit) { return digit >= '2' && digit <= '4' ? std::uint32_t(digit - '0') : 0; };
+  for (const ScalarSpelling& scalar : scalars) {
+    if (name == scalar.alone) return Shape{scalar.type};
+    if (!name.starts_with(scalar.prefix)) continue;
+    const std::string_view rest = name.substr(scalar.prefix.size());
+    const bool matrix = rest.starts_with("mat");
+    if (!matrix && !rest.starts_with("vec")) continue;
+    const std::string_view sizes = rest.size() == 3 ? "4" : rest.substr(3);
+    if (sizes.size() != 1 && !(matrix && sizes.size() == 3 && sizes[1] == 'x')) continue;
+    const Shape shape{scalar.type, side(sizes.back()), matrix ? side(sizes.front()) : 1};
+    if (shape.rows != 0 && shape.columns != 0) return shape;
+  }
+  return std::nullopt;
+}
+
+/// From what follows the location: `R8G8_UNORM`, or a stored type and the shader's, as in `ubyte/vec2`.
+DataType attribute_type(std::string_view name) {
+  if (std::optional<DataType> type = format_type(name)) return std::move(*type);
+  const std::size_t slash = name.find('/');
+  const auto* stored = std::ranges::find(scalars, name.substr(0, slash), &ScalarSpelling::gl_name);
+  const std::optional<Shape> seen = slash == npos ? std::nullopt : shape_named(name.substr(slash + 1));
+  if (stored == std::end(scalars) || !seen || seen->columns != 1) bad_program("\"{}\" is not a vertex format", name);
+  DataType type = lay_out(name, {stored->type, seen->rows}, Packing::std430);
+  if (seen->scalar.kind == floating && stored->type.kind != floating) {
+    type.format.replace(type.format.size() - 3, 3, "NORM");
+  }
+  return type;
+}
+
+std::uint32_t count_in(std::string_view word, std::string_view what) {
+  Reader reader(word);
+  reader.next_statement();
+  return reader.count(what);
+}
+
+bool is_heading(std::string_view line) { return line.starts_with('['); }
+
+class VkParser {
+ public:
+  VkParser(std::string_view text, const std::filesystem::path& path) : reader_(text), path_(path.string()) {
+    script_.buffers.push_back(default_framebuffer());
+    script_.pipelines.emplace_back();
+    script_.blocks.emplace_back();
+    current_.colors[0] = {framebuffer};
+  }
+
+  Script parse() {
+    at_line(reader_.line(), [&] {
+      if (reader_.next_statement()) read_sections();
+      finish();
+    });
+    return std::move(script_);
+  }
+
+ private:
+  /// Whether the section has another statement.
+  bool next_in_section() {
+    more_sections_ = reader_.next_statement();
+    return more_sections_ && !reader_.peek().starts_with('[');
+  }
+
+  std::string read_heading() {
+    if (!reader_.peek().starts_with('[')) {
+      reader_.refuse("a VkScript section such as [test], or a first line of #!amber for AmberScript,");
+    }
+    std::string heading = reader_.word("a heading");
+    while (!heading.ends_with(']')) heading += " " + reader_.word("]");
+    return heading.substr(1, heading.size() - 2);
+  }
+
+  void read_sections() {
+    while (more_sections_) {
+      const std::string heading = read_heading();
+      if (heading == "require") {
+        while (next_in_section()) read_requirement();
+      } else if (heading == "test") {
+        while (next_in_section()) read_command();
+      } else if (heading == "indices") {
+        read_indices();
+      } else if (heading == "vertex data") {
+        read_vertex_data();
+      } else {
+        if (heading != "comment") read_shader(heading);
+        reader_.raw_lines(is_heading);
+        next_in_section();
+      }
+    }
+  }
+
+  void attach(Shader shader) {
+    if (current_.shaders.contains(*shader.stage)) bad_program("there is already a {} shader", to_string(*shader.stage));
+    current_.shaders[*shader.stage] = {.line = shader.line, .shader = script_.shaders.size()};
+    script_.shaders.push_back(std::move(shader));
+  }
+
+  void read_shader(std::string_view heading) {
+    if (heading == "vertex shader passthrough") return attach(passthrough_shader(reader_.line()));
+    for (const auto& [name, stage] : stages) {
+      for (const auto& [ending, format] : shader_endings) {
+        if (!heading.starts_with(name) || heading.substr(name.size()) != ending) continue;
+        Shader shader{reader_.line(), runnable(stage), format, {}, {}, path_, reader_.lines_read()};
+        shader.source = reader_.raw_lines(is_heading);
+        return attach(std::move(shader));
+      }
+    }
+    bad_program("there is no section [{}]", heading);
+  }
+
+  std::size_t add_buffer(std::string name, DataType type) {
+    script_.buffers.push_back({std::move(name), std::move(type)});
+    return script_.buffers.size() - 1;
+  }
+
+  void read_requirement() {
+    constexpr std::uint32_t largest_side = 1 << 16;
+    if (reader_.accept("framebuffer")) {
+      script_.buffers[framebuffer].type = read_format(reader_);
+    } else if (reader_.accept("depthstencil")) {
+      current_.depth_stencil = add_buffer("depthstencil", read_format(reader_));
+    } else if (reader_.accept("fbsize")) {
+      current_.width = reader_.count("a width", 1, largest_side);
+      current_.height = reader_.count("a height", 1, largest_side);
+    } else if (reader_.accept("fence_timeout")) {
+      script_.fence_timeout = std::chrono::milliseconds(reader_.count("a time"));
+    } else {
+      script_.requirements.push_back({reader_.line(), reader_.word("a feature")});
+    }
+  }
+
+  void read_indices() {
+    const DataType type = *format_type("R32_UINT");
+    std::vector<Number> indices;
+    while (next_in_section()) {
+      while (!reader_.at_end()) indices.push_back({.integer = reader_.count("an index")});
+    }
+    current_.indices = add_buffer("indices", type);
+    script_.buffers.back().bytes = encode(type, indices);
+  }
+
+  void read_vertex_data() {
+    if (!next_in_section()) return;
+    const std::size_t first = script_.buffers.size();
+    while (!reader_.at_end()) {
+      const std::string column = reader_.word("a column");
+      const std::size_t slash = column.find('/');
+      if (slash == npos) bad_program("\"{}\" is not a column's heading, such as 0/R32G32_SFLOAT", column);
+      const std::uint32_t location = count_in(column.substr(0, slash), "a location");
+      const DataType type = attribute_type(column.substr(slash + 1));
+      current_.vertices.push_back(vertex_data(add_buffer("vertex data " + column, type), location, type));
+    }
+    while (next_in_section()) {
+      for (Buffer& buffer : std::span(script_.buffers).subspan(first)) {
+        const std::size_t start = buffer.bytes.size();
+        buffer.bytes.resize(start + buffer.type.stride);
+        for (const Field& field : buffer.type.fields) field.store(reader_.number_for(field), &buffer.bytes[start]);
+      }
+    }
+  }
+
+  void add(Action action) { script_.blocks[0].commands.push_back({reader_.line(), std::move(action)}); }
+
+  void read_command() {
+    static constexpr Keyword<void (VkParser::*)()> commands[] = {
+        {"compute", &VkParser::read_compute},
+        {"draw", &VkParser::read_draw},
+        {"clear", &VkParser::read_clear},
+        {"probe", &VkParser::read_probe},
+        {"relative", &VkParser::read_relative_probe},
+        {"tolerance", &VkParser::read_tolerance},
+        {"ssbo", &VkParser::read_storage},
+        {"uniform", &VkParser::read_uniform},
+        {"vertex", &VkParser::read_entry<Stage::vertex>},
+        {"fragment", &VkParser::read_entry<Stage::fragment>},
+        {"patch", &VkParser::read_patch},
+    };
+    if (!accept_state(reader_, current_.state)) (this->*reader_.choice(commands))();
+  }
+
+  template <Stage stage>
+  void read_entry() {
+    reader_.expect("entrypoint");
+    entries_[stage] = reader_.word("an entry's name");
+  }
+
+  /// Without tessellation shaders it has no effect.
+  void read_patch() {
+    reader_.expect("parameter");
+    reader_.expect("vertices");
+    reader_.count("a count");
+  }
+
+  /// `finish` gives it what any section of the script may add.
+  std::size_t snapshot(bool graphics) {
+    Pipeline& pipeline = script_.pipelines.emplace_back(Pipeline{.line = reader_.line(), .graphics = graphics});
+    pipeline.state = current_.state;
+    for (const auto& [stage, entry] : entries_) pipeline.shaders[stage].entry = entry;
+    return script_.pipelines.size() - 1;
+  }
+
+  void read_compute() {
+    if (reader_.peek() == "entrypoint") return read_entry<Stage::compute>();
+    Dispatch dispatch{.pipeline = snapshot(false)};
+    for (std::uint32_t& count : dispatch.groups) count = reader_.count("a count of groups");
+    add(dispatch);
+  }
+
+  void read_draw() {
+    if (reader_.accept("rect")) return read_draw_rectangle();
+    if (!reader_.accept("arrays")) reader_.refuse("rect or arrays");
+    DrawArray draw{.pipeline = snapshot(true), .indexed = reader_.accept("indexed")};
+    const bool instanced = reader_.accept("instanced");
+    draw.indexed |= reader_.accept("indexed");
+    draw.topology = read_topology(reader_);
+    draw.first_vertex = reader_.count("the first vertex");
+    draw.count = reader_.count("a count of vertices");
+    if (instanced && !reader_.at_end()) draw.instances = reader_.count("a count of instances");
+    add(draw);
+  }
+
+  void read_draw_rectangle() {
+    if (current_.vertices.size() > 1) {
+      bad_program("draw rect makes its own positions, so the vertex data cannot have several columns");
+    }
+    DrawRectangle draw{.pipeline = snapshot(true), .in_pixels = reader_.accept("ortho")};
+    if (reader_.peek() == "patch") unsupported("a patch is for tessellation shaders, which spry does not run");
+    for (float& number : draw.box) number = reader_.real("a position or size");
+    add(draw);
+  }
+
+  void read_clear() {
+    if (reader_.accept("color")) {
+      ClearColor color{};
+      for (double& channel : color) channel = reader_.real("a channel");
+      add(SetClear{.color = color});
+    } else if (reader_.accept("depth")) {
+      add(SetClear{.depth = reader_.real("a depth")});
+    } else if (reader_.accept("stencil")) {
+      add(SetClear{.stencil = reader_.count("a value")});
+    } else {
+      add(Clear{});
+    }
+  }
+
+  void read_tolerance() {
+    tolerances_ = reader_.tolerances();
+    if (tolerances_.size() != 1 && tolerances_.size() != 4) bad_program("give one tolerance or four");
+  }
+
+  SlotNumber read_slot_number() {
+    const std::string word = reader_.word("a binding");
+    const std::size_t colon = word.find(':');
+    if (colon == npos) return {0, count_in(word, "a binding")};
+    return {count_in(word.substr(0, colon), "a set"), count_in(word.substr(colon + 1), "a binding")};
+  }
+
+  DataType read_type(Packing packing) {
+    const std::optional<Shape> shape = shape_named(reader_.peek());
+    if (!shape) reader_.refuse("a type such as int, vec4 or mat3");
+    return lay_out(reader_.word("a type"), *shape, packing);
+  }
+
+  /// A new buffer has no type until a command gives it one.
+  std::size_t buffer_at(const SlotNumber& number, BindingKind kind) {
+    const auto [slot, is_new] = current_.slots.try_emplace(number, Slot{kind});
+    if (is_new)
+      slot->second.descriptors = {{add_buffer(fmt::format("binding {}:{}", number.first, number.second), {})}};
+    return *slot->second.descriptors[0].buffer;
+  }
+
+  void give_type(std::size_t index, const DataType& type) {
+    Buffer& buffer = script_.buffers[index];
+    if (buffer.type.fields.empty()) buffer.type = type;
+    if (!buffer.type.same_layout(type)) bad_program("{} holds {}, not {}", buffer.name, buffer.type.name, type.name);
+  }
+
+  std::uint32_t read_offset(const DataType& type) {
+    const std::uint32_t offset = reader_.count("an offset in bytes");
+    if (offset % type.stride != 0) bad_program("the offset of {} must be a multiple of {}", type.name, type.stride);
+    return offset;
+  }
+
+  std::vector<Number> read_numbers(const DataType& type) {
+    std::vector<Number> numbers = reader_.numbers_for(type);
+    if (const std::size_t rows = type.fields.back().component + 1; numbers.size() % rows != 0) {
+      bad_program("{} takes its numbers {} at a time, but {} were given", type.name, rows, numbers.size());
+    }
+    return numbers;
+  }
+
+  void read_write(std::size_t buffer, const DataType& type) {
+    Write write{buffer, read_offset(type), encode(type, read_numbers(type))};
+    buffer_bytes(type, (write.offset + write.bytes.size()) / type.stride);
+    add(std::move(write));
+  }
+
+  void read_typed_write(std::size_t buffer, Packing packing) {
+    const DataType type = read_type(packing);
+    give_type(buffer, type);
+    read_write(buffer, type);
+  }
+
+  void read_storage() {
+    const std::size_t buffer = buffer_at(read_slot_number(), BindingKind::storage_buffer);
+    if (reader_.accept("subdata")) return read_typed_write(buffer, Packing::std430);
+    sizes_[buffer] = {reader_.line(), reader_.count("subdata or a size")};
+  }
+
+  void read_uniform() {
+    if (reader_.accept("ubo")) {
+      return read_typed_write(buffer_at(read_slot_number(), BindingKind::uniform_buffer), Packing::std140);
+    }
+    if (!current_.push_constants) current_.push_constants = add_buffer("the push constants", {});
+    read_write(*current_.push_constants, read_type(Packing::std430));
+  }
+
+  void read_probe() {
+    if (!reader_.accept("ssbo")) return read_pixels(false);
+    const DataType type = read_type(Packing::std430);
+    const auto slot = current_.slots.find(read_slot_number());
+    if (slot == current_.slots.end()) bad_program("no earlier command makes a buffer at this binding");
+    ExpectNumbers expect{.buffer = *slot->second.descriptors[0].buffer, .offset = read_offset(type)};
+    give_type(expect.buffer, type);
+    if (reader_.peek() == "~=") expect.tolerances = tolerances_;
+    expect.comparison = reader_.choice(comparisons);
+    expect.numbers = read_numbers(type);
+    add(std::move(expect));
+  }
+
+  void read_relative_probe() {
+    reader_.expect("probe");
+    read_pixels(true);
+  }
+
+  std::uint32_t read_coordinate(std::uint32_t side, bool relative) {
+    const float pixels = static_cast<float>(reader_.real("a position or size")) * (relative ? float(side) : 1);
+    if (std::isnan(pixels) || pixels < 0 || pixels > 0x1p31F) bad_program("{} pixels is out of range", pixels);
+    return static_cast<std::uint32_t>(pixels);
+  }
+
+  void read_pixels(bool relative) {
+    constexpr Keyword<std::size_t> channel_counts[] = {{"rgb", 3}, {"rgba", 4}};
+    const bool all = reader_.accept("all");
+    const bool rectangle = !all && reader_.accept("rect");
+    ExpectPixels expect{framebuffer, {0, 0, current_.width, current_.height}};
+    expect.color.resize(reader_.choice(channel_counts));
+    if (!all) {
+      expect.box = {read_coordinate(current_.width, relative), read_coordinate(current_.height, relative),
+                    rectangle ? read_coordinate(current_.width, relative) : 1,
+                    rectangle ? read_coordinate(current_.height, relative) : 1};
+    }
+    for (double& channel : expect.color) channel = static_cast<float>(reader_.real("a channel"));
+    expect.tolerances = tolerances_;
+    add(std::move(expect));
+  }
+
+  void complete(Pipeline& pipeline) const {
+    Pipeline whole = current_;
+    whole.line = pipeline.line;
+    whole.graphics = pipeline.graphics;
+    whole.state = pipeline.state;
+    for (auto& [stage, attachment] : whole.shaders) attachment.entry = pipeline.shaders[stage].entry;
+    std::erase_if(whole.shaders, [&](const auto& each) { return (each.first == Stage::compute) == whole.graphics; });
+    const Stage needed = whole.graphics ? Stage::vertex : Stage::compute;
+    if (!whole.shaders.contains(needed)) bad_program("the script has no {} shader", to_string(needed));
+    pipeline = std::move(whole);
+  }
+
+  void finish() {
+    for (Buffer& buffer : script_.buffers) {
+      if (buffer.type.fields.empty()) buffer.type = *format_type("R8_SINT");
+    }
+    for (const auto& [index, size] : sizes_) {
+      Buffer& buffer = script_.buffers[index];
+      const std::uint32_t elements = size.second;
+      buffer.bytes.resize(at_line(size.first, [&] { return buffer_bytes(buffer.type, elements); }));
+    }
+    size_targets(script_, current_);
+    script_.pipelines[0] = current_;
+    for (Pipeline& pipeline : std::span(script_.pipelines).subspan(1))
+      at_line(pipeline.line, [&] { complete(pipeline); });
+  }
+
+  Reader reader_;
+  std::string path_;
+  Script script_;
+  Pipeline current_{.graphics = true};
+  std::map<Stage, std::string> entries_;
+  std::vector<Tolerance> tolerances_;
+  /// Each buffer's count of elements, with its line. They are of the type that any later command gives it.
+  std::map<std::size_t, std::pair<std::size_t, std::uint32_t>> sizes_;
+  bool more_sections_ = true;
+};
+
+}  // namespace
+
+Script parse_vk_script(std::string_view text, const std::filesystem::path& path) {
+  return VkParser(text, path).parse();
+}
+
+}  // namespace spry::amber

@@ -1,0 +1,209 @@
+#include "amber/run/execute.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cctype>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "amber/run/descriptors.hpp"
+#include "amber/run/drawing.hpp"
+#include "amber/run/expectations.hpp"
+#include "amber/run/shaders.hpp"
+#include "support/error.hpp"
+
+namespace spry::amber {
+namespace {
+
+using namespace std::chrono_literals;
+using Seconds = std::chrono::duration<double>;
+
+/// Cancels a runtime's work from a given time on. It has a thread, since a call may run on its caller's.
+class TimeLimit {
+ public:
+  TimeLimit(const Runtime& runtime, Seconds limit)
+      : limit_(std::min<Seconds>(limit, 1e9s)),
+        thread_([this, runtime](const std::stop_token& stop) { watch(runtime, stop); }) {}
+
+  void check() const {
+    if (expired_) throw Error(ErrorKind::stopped, fmt::format("the script was stopped after {} s", limit_.count()));
+  }
+
+ private:
+  void watch(const Runtime& runtime, const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any stopped;
+    for (Seconds pause = limit_; !stopped.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });
+         pause = 100ms) {
+      expired_ = true;
+      runtime.cancel();
+    }
+  }
+
+  Seconds limit_;
+  std::atomic<bool> expired_ = false;
+  std::jthread thread_;
+};
+
+/// As `DeviceInfo::features` spells it, or empty where every device has it.
+std::string feature_name(const std::string& requirement) {
+  const std::size_t dot = requirement.find('.');
+  if (dot == std::string::npos) return requirement == "VK_KHR_get_physical_device_properties2" ? "" : requirement;
+  std::string member = requirement.substr(dot + 1);
+  if (requirement.starts_with("SubgroupSupportedStages.")) {
+    return member == "compute" || member == "fragment" || member == "vertex" ? "" : requirement;
+  }
+  if (!requirement.starts_with("SubgroupSupportedOperations.")) return member;
+  std::string name = "VK_SUBGROUP_FEATURE_";
+  for (const unsigned char letter : member) {
+    if (std::isupper(letter) != 0) name += '_';
+    name += static_cast<char>(std::toupper(letter));
+  }
+  return name + "_BIT";
+}
+
+void require_features(const Script& script, const DeviceInfo& device) {
+  for (const auto& [line, requirement] : script.requirements) {
+    const std::string name = feature_name(requirement);
+    if (name.empty() || std::ranges::find(device.features, name) != device.features.end()) continue;
+    throw LineError{line, ErrorKind::unsupported,
+                    fmt::format("the script needs {}, which {} lacks", requirement, device.id)};
+  }
+}
+
+/// Each command has ended when `run` returns, so an error belongs to its line.
+class Executor {
+ public:
+  Executor(Script script, const Runtime& runtime, const std::string& target)
+      : script_(std::move(script)),
+        runtime_(runtime),
+        memory_(runtime, std::move(script_.buffers)),
+        shaders_(script_, runtime, target),
+        clears_(script_.pipelines.size()) {}
+
+  [[nodiscard]] const std::vector<Block>& blocks() const { return script_.blocks; }
+
+  /// A shader that cannot run ends the script even if no command uses its pipeline.
+  void compile_shaders() {
+    for (const Pipeline& pipeline : script_.pipelines) {
+      for (const auto& [stage, attachment] : pipeline.shaders) shaders_.program(attachment);
+    }
+  }
+
+  /// What an expectation found wrong, if anything.
+  std::string run(const Action& action) {
+    return std::visit(
+        [&](const auto& each) {
+          if constexpr (requires { check(each, memory_); }) {
+            return check(each, memory_);
+          } else {
+            perform(each);
+            return std::string();
+          }
+        },
+        action);
+  }
+
+ private:
+  Arguments arguments(const Pipeline& pipeline, const Parameters& parameters) {
+    while (samplers_.size() < script_.samplers.size()) {
+      samplers_.push_back(runtime_.sampler(script_.samplers[samplers_.size()]));
+    }
+    return arguments_for(pipeline, parameters, memory_, samplers_);
+  }
+
+  void finish(const Completion& completion, const Arguments& used) {
+    for (const auto& [buffer, place] : used.written) memory_.changed(buffer, place);
+    completion.wait();
+  }
+
+  [[nodiscard]] std::uint32_t subgroup_size(const Attachment& attachment) const {
+    const DeviceLimits& limits = runtime_.device().limits;
+    if (attachment.subgroup_size == Attachment::least_subgroup) return limits.min_subgroup_size;
+    return attachment.subgroup_size == Attachment::greatest_subgroup ? limits.max_subgroup_size
+                                                                     : attachment.subgroup_size;
+  }
+
+  void perform(const Dispatch& dispatch) {
+    const Pipeline& pipeline = script_.pipelines[dispatch.pipeline];
+    const Attachment& shader = pipeline.shaders.at(Stage::compute);
+    const ComputePipeline compute = shaders_.program(shader).compute(
+        {.entry = shader.entry, .subgroup_size = subgroup_size(shader), .full_subgroups = shader.full_subgroups});
+    const Arguments used = arguments(pipeline, compute.parameters());
+    const auto [x, y, z] = dispatch.groups;
+    finish(compute.run(used.bindings, groups(x, y, z)), used);
+  }
+
+  static void draw(const Pipeline&, Topology, const Geometry&) { unsupported("spry test cannot draw"); }
+
+  void perform(const DrawRectangle& rectangle) {
+    const Pipeline& pipeline = script_.pipelines[rectangle.pipeline];
+    draw(pipeline, topology_of(rectangle), geometry_of(rectangle, pipeline));
+  }
+
+  void perform(const DrawArray& array) {
+    const Pipeline& pipeline = script_.pipelines[array.pipeline];
+    draw(pipeline, array.topology, geometry_of(array, pipeline, memory_));
+  }
+
+  void perform(const SetClear& change) {
+    if ((change.depth || change.stencil) && !script_.pipelines[change.pipeline].depth_stencil) {
+      bad_program("the pipeline has no depth and stencil buffer to clear");
+    }
+    ClearValues& values = clears_[change.pipeline];
+    values = {change.color.value_or(values.color), change.depth.value_or(values.depth),
+              change.stencil.value_or(values.stencil)};
+  }
+
+  static void perform(const Clear&) { unsupported("spry test cannot draw"); }
+
+  void perform(const Copy& copy) { memory_.copy(copy.from, copy.to); }
+
+  void perform(const Write& write) {
+    std::vector<std::byte>& bytes = memory_.host(write.buffer).bytes;
+    bytes.resize(std::max(bytes.size(), write.offset + write.bytes.size()));
+    std::ranges::copy(write.bytes, &bytes[write.offset]);
+    memory_.changed(write.buffer, Place::host);
+  }
+
+  Script script_;
+  Runtime runtime_;
+  Memory memory_;
+  Shaders shaders_;
+  std::vector<Sampler> samplers_;
+  std::vector<ClearValues> clears_;  // By pipeline.
+};
+
+std::string run_in_time(Executor& executor, const Action& action, const TimeLimit& limit) {
+  limit.check();
+  try {
+    return executor.run(action);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::stopped) limit.check();
+    throw;
+  }
+}
+
+}  // namespace
+
+void execute(Script script, const Runtime& runtime, const Options& options,
+             const std::function<bool(const LineError&)>& failed) {
+  require_features(script, runtime.device());
+  const TimeLimit limit(runtime, options.time_limit.value_or(std::max<Seconds>(1min, script.fence_timeout)));
+  Executor executor(std::move(script), runtime, options.target);
+  executor.compile_shaders();
+  for (const auto& [repeats, commands] : executor.blocks()) {
+    for (std::uint32_t round = 0; round < repeats && !commands.empty(); ++round) {
+      for (const Command& command : commands) {
+        std::string fault = at_line(command.line, [&] { return run_in_time(executor, command.action, limit); });
+        if (fault.empty()) continue;
+        if (repeats > 1) fault = fmt::format("in repeat {} of {}, {}", round + 1, repeats, fault);
+        if (!failed({command.line, ErrorKind::program, fault})) return;
+      }
+    }
+  }
+}
+
+}  // namespace spry::amber

@@ -1,0 +1,136 @@
+#include "cli/test/test_command.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+
+#include "amber/amber.hpp"
+#include "cli/console.hpp"
+#include "cli/data/picture.hpp"
+#include "cli/options.hpp"
+#include "cli/run/watchdog.hpp"
+#include "cli/test/reports.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace spry::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct TestOptions {
+  std::vector<std::string> paths;
+  std::string target;
+  std::string device;
+  std::string timeout;
+  std::string junit;
+  bool json = false;
+};
+
+bool is_script(const fs::directory_entry& entry) {
+  const std::string extension = extension_of(entry.path());
+  return (extension == ".amber" || extension == ".vkscript" || extension == ".vk_shader_test") && !entry.is_directory();
+}
+
+/// A folder's are in the order of their paths. Hidden files and folders within it are left out.
+std::vector<fs::path> find_scripts(const std::vector<std::string>& paths) {
+  std::vector<fs::path> scripts;
+  for (const std::string& path : paths) {
+    if (!fs::exists(path)) bad_request("there is no file or folder {}", path);
+    if (!fs::is_directory(path)) {
+      scripts.emplace_back(path);
+      continue;
+    }
+    const std::size_t first = scripts.size();
+    for (auto entry = fs::recursive_directory_iterator(path); entry != fs::recursive_directory_iterator(); ++entry) {
+      if (entry->path().filename().string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (is_script(*entry)) {
+        scripts.push_back(entry->path());
+      }
+    }
+    if (scripts.size() == first) bad_request("{} holds no .amber or .vkscript files", path);
+    std::ranges::sort(std::span(scripts).subspan(first));
+  }
+  return scripts;
+}
+
+amber::Pixels read_pixels(const fs::path& path) {
+  const Picture picture = read_picture(read_file(path), path.string());
+  amber::Pixels pixels{picture.width, picture.height};
+  for (const float sample : picture.as_channels(4)) {
+    pixels.rgba.push_back(static_cast<std::byte>(std::lround(std::clamp(sample, 0.0F, 1.0F) * 255)));
+  }
+  return pixels;
+}
+
+amber::Options script_options(const TestOptions& options) {
+  amber::Options result{.target = options.target, .read_picture = read_pixels};
+  if (!options.target.empty()) amber::require_target(options.target);
+  if (!options.timeout.empty()) result.time_limit.emplace(parse_amount(options.timeout, "--timeout"));
+  return result;
+}
+
+Runtime open_device(const TestOptions& options) {
+  return create_runtime({.devices = options.device.empty() ? std::vector<std::string>() : split(options.device, ','),
+                         .log = [](std::string_view line) { print_message(fmt::format("{}\n", line)); }});
+}
+
+bool any_ended_with(std::span<const TestResult> results, ErrorKind kind) {
+  return std::ranges::any_of(results, [&](const TestResult& test) { return test.result.error == kind; });
+}
+
+ExitStatus run_tests(const TestOptions& options) {
+  using Clock = std::chrono::steady_clock;
+  const std::vector<fs::path> scripts = find_scripts(options.paths);
+  const amber::Options settings = script_options(options);
+  // A report that cannot be written is better refused before the tests than after them.
+  if (!options.junit.empty()) const PendingFile trial(options.junit, "", false);
+  Runtime runtime = open_device(options);
+  const DeviceInfo device = runtime.device();
+
+  std::vector<TestResult> results;
+  for (const fs::path& script : scripts) {
+    const std::span last = std::span(results).last(results.empty() ? 0 : 1);
+    if (any_ended_with(last, ErrorKind::stopped) || any_ended_with(last, ErrorKind::internal))
+      runtime = open_device(options);
+    stop_on_interrupt(script.string());
+    const Clock::time_point start = Clock::now();
+    amber::Result result = amber::run_script(script, runtime, settings);
+    results.push_back(
+        {script.string(), std::move(result), std::chrono::duration<double>(Clock::now() - start).count()});
+    if (!options.json) print_result(text_report(results.back()));
+  }
+
+  print_result((options.json ? json_report : text_summary)(results, device));
+  if (!options.junit.empty()) {
+    const HeldInterrupts held;
+    write_file(options.junit, junit_report(results, device));
+  }
+  ExitStatus status = count_of(results, amber::Status::fail) != 0 ? ExitStatus::program_fault : ExitStatus::success;
+  if (any_ended_with(results, ErrorKind::internal)) status = ExitStatus::internal_error;
+  // A driver may still be running a stopped shader, and would crash once its static objects were destroyed.
+  if (any_ended_with(results, ErrorKind::stopped)) std::_Exit(static_cast<int>(status));
+  return status;
+}
+
+}  // namespace
+
+void add_test(CommandLine& command_line) {
+  const auto options = std::make_shared<TestOptions>();
+  command_line.add("test", "Run AmberScript and VkScript tests")
+      .arguments("PATH", options->paths, true, "Scripts, or folders to search for .amber and .vkscript files")
+      .option("-t,--target", "TARGET", options->target,
+              "What shaders are compiled for, such as spv1.4 or vulkan1.1; by default the oldest SPIR-V that works")
+      .option("--device", "DEVICE", options->device, "cpu, gpu, vulkan or vulkan:N")
+      .option("--timeout", "S", options->timeout, "Fail a script that takes longer than this many seconds (60)")
+      .option("--junit", "FILE", options->junit, "Also write the results as JUnit XML")
+      .flag("--json", options->json, "Print one JSON object")
+      .examples("Examples:\n  spry test blur.amber\n  spry test tests/shaders --device vulkan --junit results.xml")
+      .action([options] { return run_tests(*options); });
+}
+
+}  // namespace spry::cli
