@@ -23,6 +23,25 @@ constexpr std::size_t scratch_alignment = 64;
 /// Wide loads may read, and ignore, this many bytes past the end of any range.
 constexpr std::size_t range_padding = 64;
 
+/// A texture has at most this many levels, and fewer than 2^31 texels in all of them.
+constexpr std::uint32_t level_limit = 16;
+
+/// What code reads of an image, a texel buffer, a sampler, or an image with its sampler. A level's texels are tightly
+/// packed: x fastest, then y, z, the sample and the layer.
+struct ImageDescriptor {
+  Range texels;                     // From the first level's first layer on.
+  std::uint32_t image_variant = 0;  // Into the kernel's `Variants`.
+  std::uint32_t sampler_variant = 0;
+  std::array<std::uint32_t, 3> size{};
+  std::uint32_t layers = 0;  // Each face of a cube counts.
+  std::uint32_t levels = 0;
+  std::uint32_t samples = 0;
+  float min_level = 0;
+  float max_level = 0;
+  float level_bias = 0;
+  std::array<std::uint32_t, level_limit> level_starts{};  // Counted in texels.
+};
+
 /// What code asks of the host. Each takes the launch and its operands, widened to 64 bits.
 enum class HostFunction : std::uint8_t {
   find_allocation,  // An address, to the byte offset of its range among the allocations, or one past them.
@@ -47,8 +66,10 @@ using KernelFunction = void (*)(const Launch* launch, std::byte* scratch, std::u
 /// What one of a launch's ranges must hold.
 struct Argument {
   enum class Kind : std::uint32_t {
-    descriptor,        // A buffer's bytes.
-    descriptor_array,  // A `Range` for each element.
+    descriptor,         // A buffer's bytes.
+    descriptor_array,   // A `Range` for each element.
+    image_descriptors,  // An `ImageDescriptor` for each element.
+    texels,             // Those of an image that is not in an array.
     push_constants,
     allocations,  // A `Range` for each buffer that raw pointers may reach, by rising address.
   };

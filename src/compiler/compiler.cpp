@@ -68,6 +68,7 @@ std::string cache_key(const spirv::Module& module, const LowerOptions& options, 
   const auto [x, y, z] = options.workgroup_size;
   std::string key = fmt::format("cpu|{}|{}|{}|{} {} {}|{} {} {}|{}|", target.triple, target.cpu, target.features, x, y,
                                 z, options.gang_width, options.default_width, options.fast_math, options.entry);
+  key += options.variants.key();
   return key.append(reinterpret_cast<const char*>(module.words().data()),
                     module.words().size() * sizeof(std::uint32_t));
 }

@@ -51,6 +51,7 @@ Value Lowering::zero(const TypeInfo& type, Op op) {
   if (type.in_memory() || type.kind == Kind::pointer) {
     return {Address{builder.i64(0), builder.i64(0), builder.i64(0)}, placement_in(type.storage)};
   }
+  if (type.kind == Kind::handle) return Nodes(type.parts, builder.i64(0));
   if (type.kind == Kind::scalar) return expr(builder.program().floating(op, type.scalar));
   Nodes parts;
   for (std::uint64_t i = 0; i < type.length && type.parts != 0; ++i) {

@@ -98,8 +98,8 @@ Lowers lower_miscellaneous(Lowering& lowering, const Instruction& instruction) {
 }
 
 constexpr Lowers (*families[])(Lowering&, const Instruction&) = {
-    lower_pointer,    lower_miscellaneous,  lower_composite,       lower_arithmetic,
-    lower_conversion, lower_linear_algebra, lower_synchronisation, lower_subgroup,
+    lower_pointer,        lower_miscellaneous,   lower_composite, lower_arithmetic, lower_conversion,
+    lower_linear_algebra, lower_synchronisation, lower_subgroup,  lower_image,
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "compiler/abi.hpp"
 #include "compiler/ir/program.hpp"
+#include "compiler/lower/image_variants.hpp"
 #include "spirv/module.hpp"
 
 namespace spry::compiler {
@@ -17,6 +18,7 @@ struct LowerOptions {
   std::uint32_t gang_width = 0;      // Zero leaves it to the compiler.
   std::uint32_t default_width = 16;  // The subgroup size where none is required.
   bool fast_math = false;
+  Variants variants;
 };
 
 struct Lowered {

@@ -103,6 +103,8 @@ class Lowering {
   Value private_variable(const Instruction& variable);
   Placement placement_in(spv::StorageClass storage) const;
   Address argument(const Argument& wanted, std::string_view name);
+  /// The argument that has this base, if any.
+  [[nodiscard]] std::optional<Argument> argument_at(const Node* base) const;
 
   // Control flow (control.cpp).
   Value call(Id function, std::vector<Value> arguments);
@@ -110,6 +112,7 @@ class Lowering {
  private:
   Value workgroup_variable(const Instruction& variable, const TypeInfo& type);
   Value buffer_variable(const Instruction& variable, const TypeInfo& type);
+  Value image_variable(const Instruction& variable, const TypeInfo& type);
 
   Lowered& output_;
   std::unordered_map<Id, Value> values_;  // Without recursion, each inlined copy can simply replace the last one's.
@@ -147,10 +150,14 @@ Lowers lower_composite(Lowering& lowering, const Instruction& instruction);
 Lowers lower_pointer(Lowering& lowering, const Instruction& instruction);
 Lowers lower_synchronisation(Lowering& lowering, const Instruction& instruction);
 Lowers lower_subgroup(Lowering& lowering, const Instruction& instruction);
+Lowers lower_image(Lowering& lowering, const Instruction& instruction);
 Value lower_glsl_instruction(Lowering& lowering, const Instruction& instruction);
 
 /// The components of a compute shader's built-in input; none for one that we lack.
 Exprs compute_built_in(Lowering& lowering, spv::BuiltIn built_in);
+
+/// The image, sampler or sampled image that a descriptor stands for.
+Nodes load_handle(Lowering& lowering, const Place& descriptor);
 
 /// Finds the variables that hold one constant and are only read, so that a table need not be copied to be indexed.
 std::unordered_map<Id, Id> find_constant_variables(const spirv::Module& module);

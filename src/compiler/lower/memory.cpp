@@ -1,4 +1,6 @@
 // Typed values in memory, and the instructions on pointers.
+#include <algorithm>
+
 #include "compiler/lower/lowering.hpp"
 #include "support/error.hpp"
 
@@ -18,7 +20,9 @@ void load_parts(Lowering& lowering, const Place& from, Nodes& parts) {
   } else if (type.kind == Kind::pointer && from.placement.decorated) {
     const Address address = lowering.resolve(builder.load(Type::i64, from.address, flags));
     parts.insert(parts.end(), {address.base, address.size, address.offset});
-  } else if (type.kind == Kind::pointer) {
+  } else if (type.kind == Kind::handle && lowering.argument_at(from.address.base)) {
+    std::ranges::copy(load_handle(lowering, from), std::back_inserter(parts));
+  } else if (type.kind == Kind::pointer || type.kind == Kind::handle) {
     for (std::uint64_t i = 0; i < type.parts; ++i) {
       parts.push_back(builder.load(Type::i64, builder.displace(from.address, i * pointer_part_bytes), flags));
     }
@@ -35,7 +39,7 @@ void store_parts(Lowering& lowering, const Place& to, std::span<Node* const> par
     builder.store(to.address, parts[0], flags);
   } else if (type.kind == Kind::pointer && to.placement.decorated) {
     builder.store(to.address, lowering.raw_address({parts[0], parts[1], parts[2]}), flags);
-  } else if (type.kind == Kind::pointer) {
+  } else if (type.kind == Kind::pointer || type.kind == Kind::handle) {
     for (std::uint64_t i = 0; i < type.parts; ++i) {
       builder.store(builder.displace(to.address, i * pointer_part_bytes), parts[i], flags);
     }
@@ -139,6 +143,7 @@ Value Lowering::load(const Place& from) {
     return snapshot.address;
   }
   Value loaded;
+  if (from.type->kind == Kind::handle) loaded.placement.flags = from.placement.flags;
   load_parts(*this, from, loaded.parts);
   return loaded;
 }

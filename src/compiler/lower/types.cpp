@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/abi.hpp"
 #include "spirv/names.hpp"
 #include "support/error.hpp"
 
@@ -113,6 +114,15 @@ TypeInfo TypeTable::describe(const spirv::Instruction& declaration) {
       type.parts = 3;
       type.alignment = sizeof(std::uint64_t);
       type.natural_size = type.parts * type.alignment;
+      break;
+    case spv::OpTypeImage:
+    case spv::OpTypeSampler:
+    case spv::OpTypeSampledImage:
+      type.kind = Kind::handle;
+      type.parts = TypeInfo::handle_parts * (declaration.opcode == spv::OpTypeSampledImage ? 2 : 1);
+      type.alignment = alignof(ImageDescriptor);
+      type.natural_size = sizeof(ImageDescriptor);  // So an array of descriptors is indexed like any other.
+      static_assert(sizeof(ImageDescriptor) >= 2 * TypeInfo::handle_parts * sizeof(std::uint64_t));
       break;
     default: unsupported("{} is not supported on the CPU device", spirv::name_of(declaration.opcode));
   }

@@ -31,10 +31,13 @@ struct MemberInfo {
 };
 
 struct TypeInfo {
-  enum class Kind { none, scalar, vector, matrix, array, structure, pointer };
+  enum class Kind { none, scalar, vector, matrix, array, structure, pointer, handle };
 
   /// Above this many scalars a value stays in memory and is copied by loops.
   static constexpr std::uint64_t part_limit = 64;
+
+  /// Of an image or a sampler; a sampled image has both. image.hpp says what they are.
+  static constexpr std::uint64_t handle_parts = 6;
 
   Kind kind = Kind::none;
   spirv::Id id = 0;

@@ -156,6 +156,7 @@ Value Lowering::global_variable(const Instruction& variable) {
   switch (storage_of(variable)) {
     case spv::StorageClassPrivate: return private_variable(variable);
     case spv::StorageClassWorkgroup: pointer = workgroup_variable(variable, type); break;
+    case spv::StorageClassUniformConstant: pointer = image_variable(variable, type); break;
     case spv::StorageClassUniform:
     case spv::StorageClassStorageBuffer:
     case spv::StorageClassPushConstant: pointer = buffer_variable(variable, type); break;
@@ -198,16 +199,35 @@ Value Lowering::buffer_variable(const Instruction& variable, const TypeInfo& typ
   return {address, placement};
 }
 
+Value Lowering::image_variable(const Instruction& variable, const TypeInfo& type) {
+  const TypeInfo* element = &type;
+  while (element->kind == TypeInfo::Kind::array) element = element->element;
+  const std::string_view name = module.name_of(variable.result);
+  if (element->kind != TypeInfo::Kind::handle) unsupported("the uniform \"{}\" must be in a block", name);
+  return argument({.kind = Argument::Kind::image_descriptors,
+                   .set = module.literal(variable.result, spv::DecorationDescriptorSet).value_or(0),
+                   .binding = module.literal(variable.result, spv::DecorationBinding).value_or(0),
+                   .least_size = element == &type ? std::uint32_t{sizeof(ImageDescriptor)} : 0},
+                  name);
+}
+
+std::optional<Argument> Lowering::argument_at(const Node* base) const {
+  const auto found = std::ranges::find(argument_addresses_, base, &Address::base);
+  if (found == argument_addresses_.end()) return std::nullopt;
+  return output_.arguments[found - argument_addresses_.begin()];
+}
+
 Address Lowering::argument(const Argument& wanted, std::string_view name) {
   std::vector<Argument>& arguments = output_.arguments;
   const auto index = static_cast<std::uint32_t>(std::ranges::find(arguments, wanted) - arguments.begin());
   if (index == arguments.size()) {
     arguments.push_back(wanted);
+    const bool writable = wanted.kind == Argument::Kind::descriptor || wanted.kind == Argument::Kind::texels;
     argument_addresses_.push_back(builder.allocate({.space = ir::Space::argument,
                                                     .name = std::string(name),
                                                     .size = wanted.least_size,
                                                     .argument = index,
-                                                    .read_only = wanted.kind != Argument::Kind::descriptor}));
+                                                    .read_only = !writable}));
   }
   return argument_addresses_[index];
 }

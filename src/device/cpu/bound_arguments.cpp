@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/cpu/texture_binding.hpp"
 #include "support/error.hpp"
 
 namespace spry::device::cpu {
@@ -25,17 +26,18 @@ Range range_of(Resource& resource) {
   internal_error("the CPU device was given a resource that it did not make");
 }
 
-Range table_of(std::vector<Range>& ranges) {
-  const std::size_t count = ranges.size();
-  ranges.resize(count + compiler::range_padding / sizeof(Range));
-  return {reinterpret_cast<std::byte*>(ranges.data()), count * sizeof(Range)};
+template <class Row>
+Range table_of(std::vector<Row>& rows) {
+  const std::size_t count = rows.size();
+  rows.resize(count + (compiler::range_padding + sizeof(Row) - 1) / sizeof(Row));
+  return {reinterpret_cast<std::byte*>(rows.data()), count * sizeof(Row)};
 }
 
 }  // namespace
 
-BoundArguments::BoundArguments(std::span<const Argument> wanted, Arguments& given, Allocations& allocations) {
-  ranges_.reserve(wanted.size());
-  for (const Argument& argument : wanted) ranges_.push_back(bind(argument, given, allocations));
+BoundArguments::BoundArguments(const Kernel& kernel, Arguments& given, Allocations& allocations) : kernel_(kernel) {
+  ranges_.reserve(kernel.arguments().size());
+  for (const Argument& argument : kernel.arguments()) ranges_.push_back(bind(argument, given, allocations));
   launch.ranges = ranges_.data();
   launch.context = this;
   launch.host_calls[static_cast<std::size_t>(compiler::HostFunction::find_allocation)] =
@@ -52,7 +54,15 @@ Range BoundArguments::bind(const Argument& wanted, Arguments& given, Allocations
   }
   const auto slot = std::ranges::find_if(
       given.slots, [&](const Slot& each) { return each.set == wanted.set && each.binding == wanted.binding; });
+  if (wanted.kind == Argument::Kind::image_descriptors) {
+    std::vector<compiler::ImageDescriptor>& table = image_tables_.emplace_back();
+    for (std::size_t i = 0; slot != given.slots.end() && i < slot->elements.size(); ++i) {
+      table.push_back(describe(*slot, i, kernel_.variants()));
+    }
+    return table_of(table);
+  }
   if (slot == given.slots.end() || slot->elements.empty()) return {};
+  if (wanted.kind == Argument::Kind::texels) return texels_of(slot->elements[0]);
   if (wanted.kind == Argument::Kind::descriptor) return range_of(slot->elements[0]);
   std::vector<Range>& table = tables_.emplace_back();
   for (Resource& element : slot->elements) table.push_back(range_of(element));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/cpu/kernel.hpp"
 #include "device/cpu/memory.hpp"
 
 namespace spry::device::cpu {
@@ -8,7 +9,7 @@ namespace spry::device::cpu {
 class BoundArguments {
  public:
   /// Pads the plain values among `given` in place.
-  BoundArguments(std::span<const compiler::Argument> wanted, Arguments& given, Allocations& allocations);
+  BoundArguments(const Kernel& kernel, Arguments& given, Allocations& allocations);
   BoundArguments(const BoundArguments&) = delete;
   BoundArguments& operator=(const BoundArguments&) = delete;
 
@@ -17,8 +18,10 @@ class BoundArguments {
  private:
   compiler::Range bind(const compiler::Argument& wanted, Arguments& given, Allocations& allocations);
 
+  const Kernel& kernel_;
   std::vector<compiler::Range> ranges_;
   std::vector<std::vector<compiler::Range>> tables_;
+  std::vector<std::vector<compiler::ImageDescriptor>> image_tables_;
   Allocations::Snapshot allocations_;
 };
 

@@ -63,26 +63,28 @@ CpuComputePipeline::CpuComputePipeline(const ComputeDescription& description, co
     : name_(description.shader.module->name()),
       options_(options_for(description, target)),
       invocations_(static_cast<std::uint32_t>(product(options_.workgroup_size))),
-      kernel_(*description.shader.module, options_, target) {}
+      kernels_(description.shader, options_, target) {}
 
-bool CpuComputePipeline::is_brief(const std::array<std::uint32_t, 3>& groups) const {
-  return kernel_.traits().has_loops == 0 && product(groups) * invocations_ <= brief_invocations;
+bool CpuComputePipeline::is_brief(const Dispatch& dispatch) const {
+  return product(dispatch.groups) * invocations_ <= brief_invocations &&
+         kernels_.for_arguments(dispatch.arguments).traits().has_loops == 0;
 }
 
 void CpuComputePipeline::run(Dispatch& dispatch, Workers& workers, Control& control) const {
   if (product(dispatch.groups) > most_groups)
     bad_request("{}: a dispatch takes at most {:g} workgroups", name_, most_groups);
-  BoundArguments arguments(kernel_.arguments(), dispatch.arguments, *workers.allocations);
+  const Kernel& kernel = kernels_.for_arguments(dispatch.arguments);
+  BoundArguments arguments(kernel, dispatch.arguments, *workers.allocations);
   arguments.launch.stop = &control.stop;
   arguments.launch.group_count = dispatch.groups;
 
-  const std::uint32_t fused = kernel_.traits().fused_groups;
+  const std::uint32_t fused = kernel.traits().fused_groups;
   const std::uint64_t columns = (dispatch.groups[0] + fused - 1) / fused;
   const std::uint64_t rows = dispatch.groups[1];
   const std::uint64_t total = columns * rows * dispatch.groups[2];
   const auto threads =
-      static_cast<std::uint32_t>(is_brief(dispatch.groups) ? 1 : std::min<std::uint64_t>(workers.pool.size(), total));
-  workers.reserve_scratch(threads, kernel_.traits().scratch_bytes);
+      static_cast<std::uint32_t>(is_brief(dispatch) ? 1 : std::min<std::uint64_t>(workers.pool.size(), total));
+  workers.reserve_scratch(threads, kernel.traits().scratch_bytes);
   GroupSource source(total, threads, chunk_invocations / (std::uint64_t{invocations_} * fused));
 
   const auto work = [&](std::uint32_t thread) {
@@ -95,7 +97,7 @@ void CpuComputePipeline::run(Dispatch& dispatch, Workers& workers, Control& cont
         const std::uint64_t row = first / columns;
         const std::uint64_t x = first % columns;
         const std::uint64_t count = std::min(columns - x, last - first);
-        kernel_.function()(&arguments.launch, workers.scratch[thread].data(), x, x + count, row % rows, row / rows);
+        kernel.function()(&arguments.launch, workers.scratch[thread].data(), x, x + count, row % rows, row / rows);
         first += count;
       }
     }

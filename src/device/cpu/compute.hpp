@@ -24,15 +24,17 @@ class CpuComputePipeline final : public ComputePipeline {
  public:
   CpuComputePipeline(const ComputeDescription& description, const compiler::Target& target);
 
+  /// Compiles what a dispatch needs.
+  void prepare(const Dispatch& dispatch) const { static_cast<void>(kernels_.for_arguments(dispatch.arguments)); }
   /// Whether a dispatch is sure to take less time than handing it to another thread.
-  [[nodiscard]] bool is_brief(const std::array<std::uint32_t, 3>& groups) const;
+  [[nodiscard]] bool is_brief(const Dispatch& dispatch) const;
   void run(Dispatch& dispatch, Workers& workers, Control& control) const;
 
  private:
   std::string name_;
   compiler::LowerOptions options_;
   std::uint32_t invocations_;
-  Kernel kernel_;
+  Kernels kernels_;
 };
 
 }  // namespace spry::device::cpu

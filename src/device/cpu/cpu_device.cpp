@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "device/cpu/compute.hpp"
+#include "device/cpu/texture.hpp"
 #include "support/error.hpp"
 
 namespace spry::device::cpu {
@@ -16,7 +17,7 @@ const CpuComputePipeline& pipeline_of(const Dispatch& dispatch) {
 /// A copy ends by itself, and is quicker here than through another thread.
 bool is_brief(const Command& command) {
   const auto* dispatch = std::get_if<Dispatch>(&command);
-  return dispatch != nullptr ? pipeline_of(*dispatch).is_brief(dispatch->groups)
+  return dispatch != nullptr ? pipeline_of(*dispatch).is_brief(*dispatch)
                              : !std::holds_alternative<RenderPass>(command);
 }
 
@@ -54,10 +55,23 @@ class CpuDevice final : public Device {
     return std::make_shared<CpuComputePipeline>(description, target_);
   }
 
+  std::shared_ptr<Texture> create_texture(const TextureOptions& options) override {
+    auto texture = std::make_shared<CpuTexture>(checked(options, info_));
+    ++allocations_;
+    return texture;
+  }
+
+  std::shared_ptr<Sampler> create_sampler(const SamplerOptions& options) override {
+    return std::make_shared<Sampler>(checked(options));
+  }
+
   std::shared_ptr<Submission> submit(std::vector<Command> commands) override {
     for (const Command& command : commands) {
+      if (const auto* dispatch = std::get_if<Dispatch>(&command)) pipeline_of(*dispatch).prepare(*dispatch);
+    }
+    for (const Command& command : commands) {
       if (std::holds_alternative<Dispatch>(command)) ++dispatches_;
-      if (std::holds_alternative<WriteBuffer>(command)) ++uploads_;
+      if (std::holds_alternative<WriteBuffer>(command) || std::holds_alternative<WriteTexture>(command)) ++uploads_;
     }
     const bool brief = std::ranges::all_of(commands, is_brief);
     return queue_->submit(std::move(commands), brief);
@@ -66,6 +80,11 @@ class CpuDevice final : public Device {
   void read(const Buffer& buffer, std::uint64_t offset, std::span<std::byte> bytes) override {
     ++downloads_;
     queue_->in_turn([&] { std::copy_n(data_of(buffer) + offset, bytes.size(), bytes.data()); });
+  }
+
+  void read_texture(const TextureRegion& region, std::span<std::byte> bytes) override {
+    ++downloads_;
+    queue_->in_turn([&] { read_texels(region, bytes.data()); });
   }
 
   void cancel() override { queue_->cancel(); }
@@ -80,6 +99,9 @@ class CpuDevice final : public Device {
   static void execute(CopyBuffer& copy, Control&) {
     std::memmove(data_of(*copy.to) + copy.to_offset, data_of(*copy.from.buffer) + copy.from.offset, copy.from.size);
   }
+
+  static void execute(WriteTexture& write, Control&) { write_texels(write.region, write.bytes.data()); }
+  static void execute(CopyTexture& copy, Control&) { copy_texels(copy.from, copy.to); }
 
   template <class Other>
   static void execute(Other&, Control&) {

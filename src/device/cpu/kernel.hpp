@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <mutex>
+
 #include "compiler/compiler.hpp"
 #include "device/device.hpp"
 
@@ -13,10 +16,32 @@ class Kernel {
   [[nodiscard]] compiler::KernelFunction function() const { return *function_; }
   [[nodiscard]] const compiler::KernelTraits& traits() const { return compiled_.traits; }
   [[nodiscard]] const std::vector<compiler::Argument>& arguments() const { return compiled_.arguments; }
+  [[nodiscard]] const compiler::Variants& variants() const { return variants_; }
 
  private:
+  compiler::Variants variants_;
   compiler::CompiledKernel compiled_;
   std::shared_ptr<const compiler::KernelFunction> function_;
+};
+
+/// One entry's kernels: one for each combination of texel formats and sampler states that it has been given.
+class Kernels {
+ public:
+  /// Compiles the likeliest, so that what is unsupported is refused now.
+  Kernels(Shader shader, compiler::LowerOptions options, compiler::Target target);
+
+  /// Compiles it at its first use, which should therefore be in `submit`. It lasts as long as this does.
+  [[nodiscard]] const Kernel& for_arguments(const Arguments& arguments) const;
+
+ private:
+  const Kernel& find_or_compile(const compiler::Variants& variants) const;
+
+  Shader shader_;
+  compiler::LowerOptions options_;
+  compiler::Target target_;
+  mutable std::mutex mutex_;
+  mutable std::map<compiler::Variants, Kernel> kernels_;
+  const Kernel* likeliest_;
 };
 
 }  // namespace spry::device::cpu
