@@ -13,6 +13,7 @@ constexpr spv::Capability lacking[] = {
     spv::CapabilityAddresses,
     spv::CapabilityDenormFlushToZero,
     spv::CapabilityRoundingModeRTZ,
+    spv::CapabilityComputeDerivativeGroupQuadsNV,
 };
 
 }  // namespace

@@ -1,10 +1,10 @@
 // The image instructions that need no sampler. A texel outside an image reads as zero bits and cannot be written.
 #include "compiler/lower/image.hpp"
 
+#include "compiler/lower/sampling_cube.hpp"
+
 namespace spry::compiler {
 namespace {
-
-constexpr int cube_faces = 6;
 
 Image image_operand(Lowering& lowering, const Instruction& instruction) {
   const Id id = instruction.operand(0);
@@ -91,7 +91,7 @@ Value texel_pointer(Lowering& lowering, const Instruction& instruction) {
 Value query_size(Lowering& lowering, const Instruction& instruction, const Expr& level) {
   const Image image = image_operand(lowering, instruction);
   Exprs size = image.size(level);
-  if (image.arrayed) size.push_back(image.layers().apply(Op::udiv, image.is_cube() ? cube_faces : 1));
+  if (image.arrayed) size.push_back(image.layers().apply(Op::udiv, image.is_cube() ? cube::faces : 1));
   return as_result(lowering, instruction.type, size);
 }
 
@@ -119,7 +119,7 @@ Lowers lower_image(Lowering& lowering, const Instruction& instruction) {
       return as_result(lowering, instruction.type, {image_operand(lowering, instruction).levels()});
     case spv::OpImageQuerySamples:
       return as_result(lowering, instruction.type, {image_operand(lowering, instruction).samples()});
-    default: return std::nullopt;
+    default: return lower_sampling(lowering, instruction);
   }
 }
 

@@ -32,8 +32,6 @@ std::int64_t highest(const Channel& channel) {
   return static_cast<std::int64_t>(ir::low_bits(channel.bits - (is_signed(channel) ? 1 : 0)));
 }
 
-Expr to_float(const Expr& integer) { return integer.convert(Op::signed_to_float, Type::f32); }
-Expr to_integer(const Expr& whole) { return whole.convert(Op::float_to_signed, Type::i32, ir::flag::in_range); }
 Expr rounded(const Expr& real) { return to_integer(real.apply(Op::round_even)); }
 Expr power_of_two(const Expr& exponent) { return ((exponent + float_bias) << float_mantissa_bits).as_float(); }
 
@@ -151,6 +149,9 @@ Expr encode_shared_exponent(const Format& format, const Color& given) {
 }
 
 }  // namespace
+
+Expr to_float(const Expr& integer) { return integer.convert(Op::signed_to_float, Type::f32); }
+Expr to_integer(const Expr& whole) { return whole.convert(Op::float_to_signed, Type::i32, ir::flag::in_range); }
 
 Words load(ir::Builder& builder, const Format& format, const ir::Address& texel, ir::Flags flags) {
   const Type type = ir::integer_type(8 * word_bytes(format));

@@ -14,6 +14,10 @@ using Words = std::vector<Expr>;
 /// Red, green, blue and alpha. They are 32-bit floats or integers, or 64-bit where the format's channels are.
 using Color = std::vector<Expr>;
 
+/// Between 32-bit signed integers and floats. The float must be in range, and loses any fraction.
+Expr to_float(const Expr& integer);
+Expr to_integer(const Expr& whole);
+
 Words load(ir::Builder& builder, const format::Format& format, const ir::Address& texel, ir::Flags flags = 0);
 void store(const format::Format& format, const ir::Address& texel, const Words& words, ir::Flags flags = 0);
 

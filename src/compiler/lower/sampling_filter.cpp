@@ -1,0 +1,216 @@
+#include "compiler/lower/sampling_filter.hpp"
+
+#include <cmath>
+
+#include "compiler/lower/sampling_cube.hpp"
+
+namespace spry::compiler {
+namespace {
+
+using texel::ScaledColor;
+using texel::to_float;
+using texel::to_integer;
+
+// In texels: beyond any texture, and still exact in a float.
+constexpr double far = 1 << 22;
+
+Expr fraction(const Expr& x) { return x - floor(x); }
+
+/// Takes a coordinate from one before the pattern's first period to one after it, for the modes that repeat.
+Expr wrap(AddressMode mode, const Expr& coordinate, const Expr& size, bool is_second) {
+  switch (mode) {
+    case AddressMode::repeat:
+      return is_second ? select(equal(coordinate, size), 0, coordinate) : coordinate.apply(Op::umin, size - 1);
+    case AddressMode::mirror_repeat: return max(min(coordinate, size * 2 - 1 - coordinate), 0);
+    case AddressMode::mirror_clamp: return min(max(coordinate, ~coordinate), size - 1);
+    case AddressMode::clamp: return clamp(coordinate, 0, size - 1);
+    case AddressMode::border: break;
+  }
+  return coordinate;
+}
+
+Expr passes(Compare compare, const Expr& reference, const Expr& stored) {
+  switch (compare) {
+    case Compare::less: return reference < stored;
+    case Compare::equal: return equal(reference, stored);
+    case Compare::less_equal: return reference <= stored;
+    case Compare::greater: return reference > stored;
+    case Compare::not_equal: return !equal(reference, stored);
+    case Compare::greater_equal: return reference >= stored;
+    default: return stored.like(stored.builder().boolean(compare == Compare::always));
+  }
+}
+
+/// `usual`, except where a condition holds; there, what `compute` builds.
+template <class Compute>
+Exprs replaced_where(const Expr& condition, Exprs usual, const Compute& compute) {
+  ir::Builder& builder = condition.builder();
+  Node* branch = builder.open_branch(condition);
+  const Exprs replacements = compute();
+  builder.leave(branch, {replacements.begin(), replacements.end()});
+  builder.open_otherwise();
+  builder.leave(branch, {usual.begin(), usual.end()});
+  const Nodes joined = builder.close();
+  for (std::size_t i = 0; i < joined.size(); ++i) usual[i] = condition.like(joined[i]);
+  return usual;
+}
+
+/// Past a cube's corner there is no texel, so the three that meet there stand in for it.
+void fill_corner(std::vector<ScaledColor>& texels, const Exprs& is_corner) {
+  for (std::size_t channel = 0; channel < texels[0].color.size(); ++channel) {
+    Exprs values;
+    for (const ScaledColor& each : texels) values.push_back(each.color[channel]);
+    if (values[0].node()->is_constant()) continue;
+    for (std::size_t i = 0; i < texels.size(); ++i) {
+      const Expr& opposite = values[i ^ 3];
+      const Expr mean = ir::is_float(opposite.type())
+                            ? blend(opposite, (values[i ^ 1] + values[i ^ 2]) * 0.5, opposite.like(2.0 / 3))
+                            : opposite;
+      texels[i].color[channel] = select(is_corner[i], mean, values[i]);
+    }
+  }
+}
+
+}  // namespace
+
+Expr blend(const Expr& from, const Expr& to, const Expr& weight) {
+  return from.node() == to.node() ? from : fma(to - from, weight, from);
+}
+
+LevelSampler::LevelSampler(const Image& image, const format::Format& format, const SamplerVariant& sampler,
+                           SamplePoint point, const Expr& level)
+    : image_(image),
+      format_(format),
+      sampler_(sampler),
+      point_(std::move(point)),
+      size_(image.size(level)),
+      start_(image.start(level)) {}
+
+LevelSampler::Span LevelSampler::span(std::size_t axis, const Expr& linear) const {
+  const bool nearest = linear.node()->is_constant(0);
+  const AddressMode cube_mode = nearest ? AddressMode::clamp : AddressMode::border;
+  const AddressMode mode = point_.face ? cube_mode : sampler_.address.at(axis);
+  const int period = mode == AddressMode::repeat ? 1 : mode == AddressMode::mirror_repeat ? 2 : 0;
+  const Expr& size = size_[axis];
+
+  Expr position = point_.position[axis];
+  if (period != 0) position = fraction(position / period) * period;
+  if (point_.face) position = clamp(position, 0, std::nextafter(1.0F, 0.0F));
+  if (sampler_.normalized_coordinates) position = position * to_float(size);
+  if (!nearest) position = position - select(linear, position.like(0.5), 0);
+  if (period == 0 && !point_.face) position = clamp(position, -far, far);
+
+  Expr first = to_integer(floor(position));
+  if (!point_.offset.empty()) {
+    first = first + point_.offset.at(axis);
+    const Expr length = size * period;
+    if (period != 0) first = first - to_integer(floor((to_float(first) + 0.5) / to_float(length))) * length;
+  }
+  Span result{.weight = select(linear, fraction(position), 0)};
+  for (int i = 0; i < (nearest ? 1 : 2); ++i) {
+    result.coordinates.push_back(wrap(mode, first + i, size, i == 1));
+    result.inside.push_back(mode == AddressMode::border ? (first + i).apply(Op::ult, size) : equal(size, size));
+  }
+  return result;
+}
+
+std::vector<LevelSampler::Span> LevelSampler::spans(const Expr& linear) const {
+  std::vector<Span> result;
+  for (std::size_t axis = 0; axis < size_.size(); ++axis) result.push_back(span(axis, linear));
+  return result;
+}
+
+ScaledColor LevelSampler::read_texel(const Expr& index, const Expr& inside) const {
+  const Address address = image_.texel_at(index, format_.bytes);
+  ScaledColor read =
+      texel::decode_for_filter(format_, texel::load(image_.lowering.builder, format_, address, image_.flags));
+  for (std::size_t i = 0; i < read.color.size(); ++i) {
+    Expr& value = read.color[i];
+    if (value.type() == Type::f64) value = value.convert(Op::float_convert, Type::f32);
+    const bool is_full =
+        sampler_.border == BorderColor::opaque_white || (sampler_.border == BorderColor::opaque_black && i == 3);
+    if (format_.channels[i].bits != 0) value = select(inside, value, is_full ? std::round(1 / read.factors[i]) : 0);
+  }
+  if (!point_.reference || !ir::is_float(read.color[0].type())) return read;
+  const bool is_bounded = format_.channels[0].numeric == format::Numeric::unorm;
+  const Expr reference = is_bounded ? clamp(*point_.reference, 0, 1) : *point_.reference;
+  return {{select(passes(sampler_.compare, reference, texel::apply_factors(read)[0]), reference.like(1), 0)}};
+}
+
+std::vector<ScaledColor> LevelSampler::read(const std::vector<Span>& spans) const {
+  if (point_.face && spans[0].coordinates.size() == 2) return read_across_edges(spans[0], spans[1]);
+  const Expr layer = point_.face ? point_.layer + *point_.face : point_.layer;
+  std::vector<std::pair<Expr, Expr>> places{{layer, equal(layer, layer)}};
+  for (std::size_t axis = spans.size(); axis-- > 0;) {
+    std::vector<std::pair<Expr, Expr>> finer;
+    for (const auto& [index, inside] : places) {
+      const Expr row = axis == 0 ? index * size_[axis] + start_ : index * size_[axis];
+      for (std::size_t i = 0; i < spans[axis].coordinates.size(); ++i) {
+        finer.emplace_back(row + spans[axis].coordinates[i], inside & spans[axis].inside[i]);
+      }
+    }
+    places = std::move(finer);
+  }
+  std::vector<ScaledColor> texels;
+  for (const auto& [index, inside] : places) texels.push_back(read_texel(index, inside));
+  return texels;
+}
+
+// Few positions are near an edge, so that work is under branches.
+std::vector<ScaledColor> LevelSampler::read_across_edges(const Span& across, const Span& down) const {
+  ir::Builder& builder = image_.lowering.builder;
+  const Expr& size = size_[0];
+  const Expr face = point_.face.value_or(size.like(0));
+  const auto indices = [&](bool may_cross) {
+    Exprs result;
+    for (std::size_t i = 0; i < 4; ++i) {
+      cube::Texel texel{face, across.coordinates[i % 2], down.coordinates[i / 2]};
+      if (may_cross) texel = cube::cross_edge(texel, size);
+      result.push_back(((point_.layer + texel.face) * size + texel.y) * size + start_ + texel.x);
+    }
+    return result;
+  };
+  const Expr leaves_across = !(across.inside[0] & across.inside[1]);
+  const Expr leaves_down = !(down.inside[0] & down.inside[1]);
+  std::vector<ScaledColor> texels;
+  for (const Expr& index : replaced_where(leaves_across | leaves_down, indices(false), [&] { return indices(true); })) {
+    texels.push_back(read_texel(index, index.like(builder.boolean(true))));
+  }
+
+  const auto flatten = [](const std::vector<ScaledColor>& colors) {
+    Exprs values;
+    for (const ScaledColor& each : colors) values.insert(values.end(), each.color.begin(), each.color.end());
+    return values;
+  };
+  const Exprs values = replaced_where(leaves_across & leaves_down, flatten(texels), [&] {
+    Exprs is_corner;
+    for (std::size_t i = 0; i < 4; ++i) is_corner.push_back(!(across.inside[i % 2] | down.inside[i / 2]));
+    std::vector<ScaledColor> filled = texels;
+    fill_corner(filled, is_corner);
+    return flatten(filled);
+  });
+  auto next = values.begin();
+  for (ScaledColor& each : texels) {
+    for (Expr& value : each.color) value = *next++;
+  }
+  return texels;
+}
+
+std::vector<ScaledColor> LevelSampler::covered() const {
+  return read(spans(start_.like(start_.builder().boolean(true))));
+}
+
+ScaledColor LevelSampler::filter(const Expr& linear) const {
+  const std::vector<Span> along = spans(linear);
+  std::vector<ScaledColor> texels = read(along);
+  for (std::size_t axis = 0, step = 1; step < texels.size(); ++axis, step *= 2) {
+    for (std::size_t first = 0; first < texels.size(); first += 2 * step) {
+      Exprs& color = texels[first].color;
+      for (std::size_t i = 0; i < color.size(); ++i)
+        color[i] = blend(color[i], texels[first + step].color[i], along[axis].weight);
+    }
+  }
+  return texels[0];
+}
+
+}  // namespace spry::compiler
