@@ -5,6 +5,7 @@
 #include "spry/bindings.hpp"
 #include "spry/compute.hpp"
 #include "spry/export.hpp"
+#include "spry/render.hpp"
 
 namespace spry {
 
@@ -16,6 +17,8 @@ class FrameState;
 class SPRY_API Frame {
  public:
   Frame& run(const ComputePipeline& pipeline, const Bindings& bindings, const Grid& grid);
+  /// Begins a pass, which clears its targets even if nothing is drawn in it.
+  RenderPass pass(const PassTargets& targets);
 
   /// Queues the calls and returns. A second submit is refused.
   Completion submit();

@@ -15,6 +15,7 @@
 #include "spry/export.hpp"
 #include "spry/frame.hpp"
 #include "spry/module.hpp"
+#include "spry/render.hpp"
 #include "spry/texture.hpp"
 
 namespace spry {
@@ -31,6 +32,15 @@ class SPRY_API Program {
   /// Compiles on the first call with these options, and gives the same pipeline after that.
   [[nodiscard]] ComputePipeline compute(const ComputeOptions& options = {}) const;
   [[nodiscard]] ComputePipeline compute(std::string_view entry) const;
+
+  /// Likewise, from its own vertex and fragment entries. Without a vertex entry it draws a full-screen triangle, which
+  /// gives a `vec2` from 0 to 1 at location 0. Without a fragment entry it draws only depth and stencil.
+  [[nodiscard]] RenderPipeline render(const RenderState& state = {}) const;
+  /// From its vertex entry and another program's fragment entry.
+  [[nodiscard]] RenderPipeline render(const Program& fragment, const RenderState& state = {}) const;
+
+  /// Compiles one entry of any stage by itself, and throws if the device cannot take it.
+  void build(const Entry& entry, std::span<const ConstantValue> constants = {}) const;
 
  private:
   friend class ProgramState;

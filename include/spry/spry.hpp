@@ -8,6 +8,7 @@
 #include "spry/frame.hpp"
 #include "spry/manifest.hpp"
 #include "spry/module.hpp"
+#include "spry/render.hpp"
 #include "spry/resident.hpp"
 #include "spry/runtime.hpp"
 #include "spry/texture.hpp"

@@ -42,6 +42,7 @@ class SPRY_API Texture {
  public:
   /// A handle to nothing, until another is assigned to it.
   Texture() = default;
+  explicit operator bool() const { return state_ != nullptr; }
 
   /// With the true count of levels, and the uses that the device allows.
   [[nodiscard]] TextureOptions options() const;

@@ -26,12 +26,21 @@ class ProgramState {
                                       std::span<const ConstantValue> constants) const;
 
   ComputePipeline compute(const ComputeOptions& options);
+  /// `fragment` may be this program.
+  RenderPipeline render(const std::shared_ptr<ProgramState>& fragment, const RenderState& state);
+  void build(const Entry& entry, std::span<const ConstantValue> constants);
 
  private:
+  struct KnownRenderPipeline {
+    std::weak_ptr<ProgramState> fragment;
+    RenderPipeline pipeline;
+  };
+
   std::shared_ptr<RuntimeState> runtime_;
   Module module_;
   std::mutex mutex_;
   std::vector<std::pair<ComputeOptions, ComputePipeline>> compute_pipelines_;
+  std::vector<KnownRenderPipeline> render_pipelines_;
 };
 
 class ComputeState {
@@ -65,6 +74,7 @@ class FrameState {
   /// Refuses a frame that was submitted, and what another runtime made.
   void require_open(const RuntimeState& owner) const;
   void add(Step step) { steps_.push_back(std::move(step)); }
+  [[nodiscard]] std::size_t step_count() const { return steps_.size(); }
 
   /// With a sink, only uploads go to the device's own queue.
   Completion submit(CommandSink sink = {});

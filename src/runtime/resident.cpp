@@ -99,6 +99,27 @@ device::BufferRange ResidentState::place(const ResidentHandle& handle, const Lay
              : narrowed(std::move(whole), *handle.range, *layout, path);
 }
 
+device::BufferRange ResidentState::place_as_is(const ResidentHandle& handle, const Path& path,
+                                               const Placement& placement) {
+  ResidentState& state = *handle.state;
+  const std::scoped_lock lock(state.mutex_);
+  const LayoutPtr bytes = array_layout(scalar_layout({ScalarKind::unsigned_integer, 8}), 0, 1);
+  if (state.is_raw()) {
+    if (handle.range && !handle.range->in_bytes) bad_request("{} is raw, so give its range in bytes", path.text());
+    const std::vector<LayoutPtr> bound_as = state.bound_as_;
+    state.put_in_place(bytes, path, placement);
+    state.bound_as_ = bound_as;
+  } else if (state.unsent_.has_value() || state.runtime_.get() != &placement.batch.runtime()) {
+    LayoutPtr own = state.current_layout();
+    if (!own) bad_request("{} has no bytes yet; make it from a container or raw bytes", path.text());
+    if (manifest::is_all_zero(state.unsent_)) own = array_layout(own->element, 0, state.unsent_.bytes().size());
+    state.put_in_place(for_ranges(own), path, placement);
+  }
+  device::BufferRange whole{state.buffer_, 0, state.buffer_->size()};
+  return handle.range ? narrowed(std::move(whole), *handle.range, state.layout_ ? *state.layout_ : *bytes, path)
+                      : whole;
+}
+
 void ResidentState::put_in_place(const LayoutPtr& layout, const Path& path, const Placement& placement) {
   if (unsent_.has_value()) return upload(layout, path, placement);
   const bool here = runtime_.get() == &placement.batch.runtime();
@@ -194,7 +215,21 @@ device::Bytes ResidentState::download() {
   return bytes;
 }
 
-LayoutPtr ResidentState::current_layout() { return unsent_.has_value() ? unsent_.layout() : layout_; }
+LayoutPtr ResidentState::current_layout() {
+  const std::scoped_lock lock(mutex_);
+  return unsent_.has_value() ? unsent_.layout() : layout_;
+}
+
+LayoutPtr ResidentState::array_on_device() {
+  const std::scoped_lock lock(mutex_);
+  const Layout* array = unsent_.has_value() ? nullptr : sole_array(layout_.get());
+  return array != nullptr ? LayoutPtr(layout_, array) : nullptr;
+}
+
+bool ResidentState::is_raw() {
+  const std::scoped_lock lock(mutex_);
+  return unsent_.has_value() ? ValueNode::is_raw(unsent_) : !layout_;
+}
 
 Value ResidentState::read() {
   const std::scoped_lock lock(mutex_);

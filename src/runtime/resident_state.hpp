@@ -62,9 +62,18 @@ class ResidentState : public std::enable_shared_from_this<ResidentState> {
   static device::BufferRange place(const ResidentHandle& handle, const manifest::LayoutPtr& layout,
                                    const manifest::Path& path, const Placement& placement);
 
+  /// Likewise in whatever layout it has, for vertices and indices.
+  static device::BufferRange place_as_is(const ResidentHandle& handle, const manifest::Path& path,
+                                         const Placement& placement);
+
   /// Makes sure that each reference, and each of theirs, still has its address; and adds them to `arguments`.
   static void follow(std::vector<Reference> references, const Placement& placement, device::Arguments& arguments);
 
+  /// Where the numbers lie, on the host or the device; null for raw bytes, and for a list that is still unpacked.
+  [[nodiscard]] manifest::LayoutPtr current_layout();
+  /// Null unless it is on a device, and is one array there.
+  [[nodiscard]] manifest::LayoutPtr array_on_device();
+  [[nodiscard]] bool is_raw();
   [[nodiscard]] std::vector<Reference> references();
   [[nodiscard]] bool is_in(const device::Buffer* buffer);
   [[nodiscard]] std::shared_ptr<PendingWork> writers() { return {shared_from_this(), &writers_}; }
@@ -81,8 +90,6 @@ class ResidentState : public std::enable_shared_from_this<ResidentState> {
   void upload(const manifest::LayoutPtr& layout, const manifest::Path& path, const Placement& placement);
   [[nodiscard]] bool agrees_with(const manifest::LayoutPtr& layout, const manifest::Path& path);
   [[nodiscard]] device::Bytes download();
-  /// Where the numbers lie, on the host or the device; null for raw bytes.
-  [[nodiscard]] manifest::LayoutPtr current_layout();
   void overwrite(std::uint64_t offset, device::Bytes bytes);
 
   // Recursive, because a value may hold its own address.

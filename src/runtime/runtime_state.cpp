@@ -105,6 +105,13 @@ void Batch::add(device::Command command) {
   written_by_added_ = written_.size();
 }
 
+std::optional<device::Command> Batch::take_last() {
+  if (commands_.empty()) return std::nullopt;
+  device::Command last = std::move(commands_.back());
+  commands_.pop_back();
+  return last;
+}
+
 void Batch::flush() {
   if (commands_.empty()) return;
   if (sink_) bad_request("a resident cannot change its layout in a frame that goes into the host's command buffer");

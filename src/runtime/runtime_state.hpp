@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "device/device.hpp"
@@ -71,6 +72,8 @@ class Batch {
   [[nodiscard]] RuntimeState& runtime() const { return runtime_; }
 
   void add(device::Command command);
+  /// Takes back the command that was added last, to add more to it, unless it was submitted.
+  std::optional<device::Command> take_last();
   /// Notes that the next command writes what `target` watches.
   void will_write(std::shared_ptr<PendingWork> target) { written_.push_back(std::move(target)); }
 

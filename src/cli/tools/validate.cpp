@@ -53,11 +53,7 @@ class Validation {
 
   void build(const Program& program, const Entry& entry) const {
     const std::string& name = program.module().name();
-    if (entry.stage != Stage::compute) {
-      unsupported("{} is valid, but its entry \"{}\" is of the {} stage, and only compute entries can be built for {}",
-                  name, entry.name, to_string(entry.stage), runtime_->device().id);
-    }
-    static_cast<void>(program.compute({.entry = entry.name, .constants = constants_}));
+    program.build(entry, constants_);
     print_result(fmt::format("{}: valid, and \"{}\" builds for {}\n", name, entry.name, runtime_->device().id));
   }
 

@@ -1,0 +1,1 @@
+spry_tests(render spry::spry)
