@@ -74,9 +74,8 @@ template <class Action>
 auto with_stored_type(ScalarType type, Action action) {
   const auto by_width = [&](auto... candidates) {
     decltype(action(float{})) result{};
-    if (!((type.bits == 8 * sizeof candidates && (result = action(candidates), true)) || ...)) {
-      unsupported("numbers of this kind with {} bits cannot be packed", type.bits);
-    }
+    const bool known = ((type.bits == 8 * sizeof candidates && (result = action(candidates), true)) || ...);
+    if (!known) unsupported("numbers of this kind with {} bits cannot be packed", type.bits);
     return result;
   };
   switch (type.kind) {

@@ -92,8 +92,7 @@ class Gatherer {
         add_descriptors(*target, name, value);
       }
     }
-    std::ranges::stable_sort(given_, {},
-                             [](const Given& given) { return std::pair(given.target->root, given.element); });
+    std::ranges::sort(given_, {}, [](const Given& given) { return std::pair(given.target->root, given.element); });
   }
 
   std::vector<Source> gather(const std::vector<const Target*>& aliases) {
@@ -274,7 +273,7 @@ Binder::Binder(std::shared_ptr<const Manifest> manifest, const std::vector<manif
   for (const Target& target : names_.targets()) {
     if (target.members.empty() && target.declaration.used) used.push_back(&target);
   }
-  std::ranges::stable_sort(used, {}, slot_key);
+  std::ranges::sort(used, {}, [](const Target* target) { return std::pair(slot_key(target), target->root); });
   for (const Target* target : used) {
     if (slots_.empty() || slot_key(slots_.back().front()) != slot_key(target)) slots_.emplace_back();
     slots_.back().push_back(target);

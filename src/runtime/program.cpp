@@ -80,7 +80,7 @@ device::Shader ProgramState::shader(Stage stage, const std::string& name,
 ComputePipeline ProgramState::compute(const ComputeOptions& options) {
   ComputeOptions key = options;
   key.entry = module_.manifest().entries[find_entry(module_, Stage::compute, options.entry)].name;
-  std::ranges::stable_sort(key.constants, {}, &ConstantValue::name);
+  std::ranges::sort(key.constants, {}, &ConstantValue::name);
 
   const std::scoped_lock lock(mutex_);
   for (const auto& [known, pipeline] : compute_pipelines_) {

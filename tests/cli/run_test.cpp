@@ -105,6 +105,7 @@ TEST_F(RunCommand, EachMistakeHasItsMessageAndTouchesNoFile) {
       {"v=[1] factro=2 --threads 1", "has no binding \"factro\"; did you mean \"factor\"?"},
       {"v=[1] --threads 1", "no value was given for \"factor\" (float)"},
       {"v=[1] factor=1 factor=2 --threads 1", "factor is given twice"},
+      {"v=[1] P={} factor=2 --threads 1", "factor is given twice, by \"P\" and by \"factor\""},
       {"v=[1] factor=[1,2] --threads 1", "factor is a float, but 2 numbers were given"},
       {"v=1,2 factor=1 --threads 1", "write a list as 'v=[1,2]'"},
       {"v=[1, factor=1 --threads 1", "the value of v is not valid JSON"},

@@ -212,6 +212,7 @@ class RandomTypes {
       return number;
     }
     std::vector<Value> parts;
+    parts.reserve(layout.members.size() + layout.length);
     for (const Member& member : layout.members) parts.push_back(value(*member.layout, offset + member.offset, places));
     for (std::uint64_t i = 0; i < layout.length; ++i)
       parts.push_back(value(*layout.element, offset + i * layout.stride, places));

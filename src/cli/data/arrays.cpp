@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <ranges>
 #include <utility>
 
 #include "cli/options.hpp"
@@ -101,11 +102,15 @@ Shape shape_of(const Layout& layout) {
   return shape;
 }
 
-const Layout& innermost(const Layout& layout) { return layout.element ? innermost(*layout.element) : layout; }
+const Layout& innermost(const Layout& layout) {
+  const Layout* level = &layout;
+  while (level->element) level = level->element.get();
+  return *level;
+}
 
 LayoutPtr shaped_layout(LayoutPtr element, std::span<const std::uint64_t> shape) {
-  for (auto length = shape.rbegin(); length != shape.rend(); ++length) {
-    element = array_layout(element, *length, element->size);
+  for (const std::uint64_t length : std::views::reverse(shape)) {
+    element = array_layout(element, length, element->size);
   }
   return element;
 }
@@ -128,9 +133,9 @@ Value reshaped(const Value& array, const Shape& shape) {
   if (!own || !own->element || shape.size() < 2 || product(shape) != own->length) return array;
   LayoutPtr layout = own->element;
   std::uint64_t stride = own->stride;
-  for (auto length = shape.rbegin(); length != shape.rend(); ++length) {
-    layout = array_layout(layout, *length, stride);
-    stride *= *length;
+  for (const std::uint64_t length : std::views::reverse(shape)) {
+    layout = array_layout(layout, length, stride);
+    stride *= length;
   }
   return Value::from_layout(layout, array.bytes(), std::make_shared<Value>(array));
 }

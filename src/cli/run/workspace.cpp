@@ -19,6 +19,13 @@ LayoutPtr without_block(const LayoutPtr& layout) {
   return sole_array ? layout->members[0].layout : layout;
 }
 
+/// Whether one is the other, or a member of it.
+bool overlap(const Parameter& one, const Parameter& other) {
+  const auto [left, right] = std::ranges::mismatch(one.members, other.members);
+  return one.binding == other.binding && one.element == other.element &&
+         (left == one.members.end() || right == other.members.end());
+}
+
 Value texture_value(const Texture& texture, const std::optional<Sampler>& sampler) {
   return sampler ? sampled(texture, *sampler) : Value(texture);
 }
@@ -34,13 +41,16 @@ Workspace::Workspace(Runtime runtime, Parameters parameters, const Manifest& man
     : runtime_(std::move(runtime)), parameters_(std::move(parameters)), manifest_(manifest) {
   // Names first, so that a misspelt one is reported before any large file is read.
   std::vector<std::pair<std::string, std::string>> pairs;
+  std::vector<Parameter> named;
   for (const std::string& assignment : assignments) {
-    const auto pair = split_assignment(assignment, "NAME=VALUE");
-    std::ignore = parameters_.find(pair.first);
-    if (std::ranges::any_of(pairs, [&](const auto& earlier) { return earlier.first == pair.first; })) {
-      bad_request("{} is given twice", pair.first);
+    const std::string& name = pairs.emplace_back(split_assignment(assignment, "NAME=VALUE")).first;
+    const Parameter parameter = parameters_.find(name);
+    for (std::size_t i = 0; i < named.size(); ++i) {
+      if (!overlap(named[i], parameter)) continue;
+      const Parameter& inner = named[i].members.size() > parameter.members.size() ? named[i] : parameter;
+      bad_request("{} is given twice, by \"{}\" and by \"{}\"", inner.path, pairs[i].first, name);
     }
-    pairs.push_back(pair);
+    named.push_back(parameter);
   }
   Bindings given;
   for (const auto& [name, text] : pairs) add(name, text, given);
