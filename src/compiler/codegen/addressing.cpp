@@ -13,10 +13,13 @@ namespace intrinsic = llvm::Intrinsic;
 constexpr std::int64_t largest_lane_offset = 1 << 20;
 constexpr unsigned shortest_piece = 4;
 
-/// The leaves of a 32-bit sum.
-void flatten_sum(const Node* node, int depth, const Shapes& shapes, std::vector<const Node*>& leaves) {
-  if (node->op != Op::add || depth == 0 || !shapes[node].is_varying()) return leaves.push_back(node);
-  for (const Node* operand : node->operands) flatten_sum(operand, depth - 1, shapes, leaves);
+/// The leaves of a 32-bit sum, each with its sign.
+void flatten_sum(const Term& term, int depth, const Shapes& shapes, std::vector<Term>& leaves) {
+  const Node* node = term.index;
+  if ((node->op != Op::add && node->op != Op::sub) || depth == 0 || !shapes[node].is_varying())
+    return leaves.push_back(term);
+  flatten_sum({node->operands[0], term.scale}, depth - 1, shapes, leaves);
+  flatten_sum({node->operands[1], node->op == Op::add ? term.scale : -term.scale}, depth - 1, shapes, leaves);
 }
 
 Value* clamp(llvm::IRBuilder<>& builder, Value* value, std::int64_t low, std::int64_t high) {
@@ -70,17 +73,15 @@ Value* Addressing::first_offset() { return sum_of_scalars(true); }
 
 // The uniform part is kept apart, so that a test of the varying part is shared between accesses and leaves loops.
 Addressing::Index Addressing::single_index(const Term& term) {
-  std::vector<const Node*> leaves;
-  flatten_sum(term.index, 4, emitter_.shapes, leaves);
-  std::ranges::sort(leaves, {}, &Node::id);
-  Index index{.uniform = builder_.getInt32(0), .scale = term.scale};
-  for (const Node* leaf : leaves) {
-    if (emitter_.shapes[leaf].is_uniform()) {
-      index.uniform = builder_.CreateAdd(emitter_.scalar(leaf), index.uniform);
-    } else {
-      index.varying =
-          index.varying == nullptr ? emitter_.vector(leaf) : builder_.CreateAdd(index.varying, emitter_.vector(leaf));
-    }
+  std::vector<Term> leaves;
+  flatten_sum({term.index, 1}, 4, emitter_.shapes, leaves);
+  std::ranges::sort(leaves, {}, [](const Term& leaf) { return leaf.index->id; });
+  Index index{.varying = emitter_.splat(builder_.getInt32(0)), .uniform = builder_.getInt32(0), .scale = term.scale};
+  for (const Term& leaf : leaves) {
+    const ir::Shape& shape = emitter_.shapes[leaf.index];
+    Value*& sum = shape.is_uniform() ? index.uniform : index.varying;
+    Value* value = shape.is_uniform() ? emitter_.scalar(leaf.index) : emitter_.vector(leaf.index);
+    sum = leaf.scale > 0 ? builder_.CreateAdd(value, sum) : builder_.CreateSub(sum, value);
   }
   return index;
 }
@@ -215,31 +216,62 @@ Value* Addressing::all_hold(const Pattern& pattern, const std::vector<Piece>& pi
 }
 
 // The bounds are turned into bounds on the index, so that all lanes stay 32 bits wide.
-Addressing::Lanes Addressing::narrow_lanes(const Index& index, Value* rest) {
+Value* Addressing::lanes_inside(const Index& index, Value* rest) {
+  if (group_.is_always_inside()) return emitter_.splat(builder_.getTrue());
   constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
   constexpr std::int64_t far = std::int64_t{1} << 62;
+  rest = clamp(builder_, rest, -far, far);
   Value* indices = builder_.CreateAdd(index.varying, emitter_.splat(index.uniform));
-  Lanes lanes{.inside = emitter_.splat(builder_.getTrue())};
-  if (!group_.is_always_inside()) {
-    rest = clamp(builder_, rest, -far, far);
-    const auto bound = [&](Value* bytes) {
-      Value* steps = divide_rounding_up(builder_, builder_.CreateSub(bytes, rest), index.scale);
-      return emitter_.splat(builder_.CreateTrunc(clamp(builder_, steps, -most - 1, most), builder_.getInt32Ty()));
-    };
-    Value* below = builder_.CreateICmpSLT(indices, bound(builder_.getInt64(0)));
-    Value* before_end =
-        builder_.CreateICmpSLT(indices, bound(limit_for(emitter_.scalar(group_.size()), group_.bytes())));
-    lanes.inside = builder_.CreateAnd(builder_.CreateNot(emitter_.to_mask(below)), emitter_.to_mask(before_end));
+  const auto below = [&](Value* bytes) {
+    Value* steps = divide_rounding_up(builder_, builder_.CreateSub(bytes, rest), index.scale);
+    Value* bound = builder_.CreateTrunc(clamp(builder_, steps, -most - 1, most), builder_.getInt32Ty());
+    return emitter_.to_mask(builder_.CreateICmpSLT(indices, emitter_.splat(bound)));
+  };
+  return builder_.CreateAnd(builder_.CreateNot(below(builder_.getInt64(0))),
+                            below(limit_for(emitter_.scalar(group_.size()), group_.bytes())));
+}
+
+/// The offset in whole units, which fits 32 bits wherever it is inside the object.
+Value* Addressing::count_of(const Index& index, Value* rest, std::int64_t unit) {
+  Value* per_step = builder_.getInt32(index.scale / unit);
+  Value* uniform = builder_.CreateAdd(
+      builder_.CreateMul(index.uniform, per_step),
+      builder_.CreateTrunc(builder_.CreateAShr(rest, std::countr_zero<std::uint64_t>(unit)), builder_.getInt32Ty()));
+  return builder_.CreateAdd(builder_.CreateMul(index.varying, emitter_.splat(per_step)), emitter_.splat(uniform));
+}
+
+Addressing::Lanes Addressing::narrow_lanes(const Index& index, Value* rest) {
+  Value* pointers = index.scale < 4
+                        ? builder_.CreateGEP(builder_.getIntNTy(8 * index.scale), pointer_at(rest),
+                                             builder_.CreateAdd(index.varying, emitter_.splat(index.uniform)))
+                        : builder_.CreateGEP(builder_.getInt32Ty(), pointer_at(builder_.CreateAnd(rest, 3)),
+                                             count_of(index, rest, 4));
+  return {pointers, lanes_inside(index, rest)};
+}
+
+std::optional<Addressing::Indices> Addressing::indices() {
+  if (!one_object_) return std::nullopt;
+  const Index parts = index();
+  if (!parts.uniform->getType()->isIntegerTy(32) || parts.scale < 4) return std::nullopt;
+  const auto* field = llvm::dyn_cast<llvm::ConstantInt>(parts.rest);
+  const bool is_one_record =
+      field != nullptr &&
+      (field->getSExtValue() % parts.scale + parts.scale) % parts.scale + group_.extent() <= parts.scale;
+  if (group_.members.size() > 1 && !is_one_record && !group_.is_always_inside()) return std::nullopt;
+
+  Indices result{.unit = 4};
+  for (const AccessGroup::Member& member : group_.members) {
+    result.inside.push_back(
+        lanes_inside(parts, builder_.CreateAdd(parts.rest, builder_.getInt64(member.displacement))));
   }
-  if (index.scale <= 8) {
-    lanes.pointers = builder_.CreateGEP(builder_.getIntNTy(8 * index.scale), pointer_at(rest), indices);
-    return lanes;
-  }
-  Value* words =
-      builder_.CreateAdd(builder_.CreateMul(indices, emitter_.splat(builder_.getInt32(index.scale / 4))),
-                         emitter_.splat(builder_.CreateTrunc(builder_.CreateAShr(rest, 2), builder_.getInt32Ty())));
-  lanes.pointers = builder_.CreateGEP(builder_.getInt32Ty(), pointer_at(builder_.CreateAnd(rest, 3)), words);
-  return lanes;
+  Value* usable = emitter_.to_predicate(emitter_.active_and(lanes_inside(parts, parts.rest)));
+  result.counts =
+      builder_.CreateSelect(usable, count_of(parts, parts.rest, result.unit), emitter_.splat(builder_.getInt32(0)));
+  // An empty object may have no memory at all.
+  Value* base = builder_.CreateSelect(builder_.CreateIsNull(emitter_.scalar(group_.size())),
+                                      emitter_.spill_area(spill_areas_used - 1), emitter_.pointer(group_.base()));
+  result.start = builder_.CreatePtrAdd(base, builder_.CreateAnd(parts.rest, result.unit - 1));
+  return result;
 }
 
 Addressing::Lanes Addressing::lanes(std::int64_t displacement) {

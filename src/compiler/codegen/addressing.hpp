@@ -54,6 +54,17 @@ class Addressing {
   };
   Lanes lanes(std::int64_t displacement);
 
+  /// Each lane's place as a count of units from one pointer. It is zero, and can be read, for a lane that is inactive
+  /// or outside the object.
+  struct Indices {
+    Value* start;
+    std::int64_t unit;
+    Value* counts;
+    std::vector<Value*> inside;  // A mask for each member.
+  };
+  /// Gives nothing unless 32-bit counts will do, and the first member is inside wherever another is.
+  std::optional<Indices> indices();
+
   struct Place {
     Value* pointer;  // To harmless memory where the place is outside.
     Value* inside;
@@ -82,6 +93,8 @@ class Addressing {
   Value* sum_of_scalars(bool with_affine);
   Value* offset_of(const Index& index, Value* varying);
   Value* limit_for(Value* size, std::int64_t extent);
+  Value* lanes_inside(const Index& index, Value* rest);
+  Value* count_of(const Index& index, Value* rest, std::int64_t unit);
   Lanes narrow_lanes(const Index& index, Value* rest);
   std::vector<Place> places(Value* base, Value* size, Value* offset);
   [[nodiscard]] std::optional<std::int64_t> likely_stride() const;

@@ -164,29 +164,26 @@ class ControlFlow {
 
   Value* read(llvm::AllocaInst* variable) { return builder_.CreateLoad(variable->getAllocatedType(), variable); }
 
-  /// Hands the active lanes and their values to a label.
-  void deliver(Label& label, const ir::Nodes& operands, bool gathers) {
+  /// Hands the active lanes and their values to a label. Where only `taken` lanes jump, the others' values are handed
+  /// over too, which saves a mask: those lanes either come later with their own, or never.
+  void deliver(Label& label, const ir::Nodes& operands, bool gathers, Value* taken = nullptr) {
     const bool has_earlier_lanes = gathers && (label.reached || loop_depth_ > label.loop_depth);
     for (std::size_t i = 0; i < operands.size(); ++i) {
       Value* value = emitter_.as_shape(operands[i], emitter_.shapes[(*label.joined)[i]]);
       builder_.CreateStore(has_earlier_lanes ? emitter_.blend(value, read(label.values[i])) : value, label.values[i]);
     }
-    if (label.loses_lanes)
-      builder_.CreateStore(
-          has_earlier_lanes ? builder_.CreateOr(read(label.lanes), emitter_.active()) : emitter_.active(), label.lanes);
+    if (!label.loses_lanes) return;
+    Value* arriving = taken != nullptr ? emitter_.active_and(taken) : emitter_.active();
+    builder_.CreateStore(has_earlier_lanes ? builder_.CreateOr(read(label.lanes), arriving) : arriving, label.lanes);
   }
 
   Label& label_of(const Node& jump) { return (jump.op == Op::leave ? ends_ : starts_).at(jump.target); }
 
-  void arrive(const Node& jump) {
+  void emit_jump(const Node& jump, Value* taken = nullptr) {
     Label& label = label_of(jump);
-    deliver(label, jump.operands, label.gathers);
+    deliver(label, jump.operands, label.gathers, taken);
     label.reached = true;
-  }
-
-  void emit_jump(const Node& jump) {
-    arrive(jump);
-    builder_.CreateBr(label_of(jump).gathers ? waiting_.back() : label_of(jump).block);
+    builder_.CreateBr(label.gathers ? waiting_.back() : label.block);
   }
 
   /// Goes on only if a lane is active.
@@ -241,15 +238,16 @@ class ControlFlow {
     }
     Value* taken = emitter_.vector(condition);
     waiting_.push_back(otherwise);
-    emit_arm(node.construct->body, taken);
+    emit_arm(node.construct->body, taken, true);
     waiting_.pop_back();
     emitter_.enter(otherwise);
     emitter_.mask = own_mask;
-    emit_arm(node.construct->otherwise, builder_.CreateNot(taken));
+    emit_arm(node.construct->otherwise, builder_.CreateNot(taken), false);
   }
 
   // A lone jump costs less than testing whether any lane takes it.
-  void emit_arm(const ir::Sequence& arm, Value* taken) {
+  void emit_arm(const ir::Sequence& arm, Value* taken, bool is_first) {
+    if (arm.size() == 1 && is_first) return emit_jump(*arm[0], taken);
     emitter_.mask = emitter_.active_and(taken);
     if (arm.size() > 1) skip_if_idle();
     emit_sequence(arm);

@@ -115,8 +115,24 @@ Value* Emitter::to_predicate(Value* lanes) { return target.has_mask_registers ? 
 
 Value* Emitter::to_bits(Value* lanes) { return builder.CreateBitCast(to_predicate(lanes), builder.getIntNTy(width)); }
 
+// Combining a mask's vectors first leaves one instruction to test it.
+Value* Emitter::fold_to_bits(Value* lanes, llvm::Instruction::BinaryOps combine) {
+  unsigned count = width;
+  for (; !target.has_mask_registers && count * 32 > target.vector_bits; count /= 2) {
+    std::vector<int> low(count / 2);
+    std::vector<int> high(count / 2);
+    std::iota(low.begin(), low.end(), 0);
+    std::iota(high.begin(), high.end(), count / 2);
+    lanes = builder.CreateBinOp(combine, shuffle(lanes, nullptr, low), shuffle(lanes, nullptr, high));
+  }
+  return builder.CreateBitCast(to_predicate(lanes), builder.getIntNTy(count));
+}
+
+Value* Emitter::any(Value* lanes) { return builder.CreateIsNotNull(fold_to_bits(lanes, llvm::Instruction::Or)); }
+
 Value* Emitter::all(Value* lanes) {
-  return builder.CreateICmpEQ(to_bits(lanes), llvm::Constant::getAllOnesValue(builder.getIntNTy(width)));
+  Value* bits = fold_to_bits(lanes, llvm::Instruction::And);
+  return builder.CreateICmpEQ(bits, llvm::Constant::getAllOnesValue(bits->getType()));
 }
 
 Value* Emitter::blend(Value* value, Value* otherwise) {
@@ -166,7 +182,7 @@ llvm::AllocaInst* Emitter::variable(llvm::Type* type) { return variables_.emplac
 
 Value* Emitter::spill_area(std::size_t index) {
   while (spill_areas_.size() <= index)
-    spill_areas_.push_back(stack_memory(llvm::ArrayType::get(builder.getInt64Ty(), width)));
+    spill_areas_.push_back(stack_memory(llvm::ArrayType::get(builder.getInt64Ty(), std::max(width, 16U))));
   return spill_areas_[index];
 }
 

@@ -65,7 +65,7 @@ class Emitter {
   Value* to_predicate(Value* lanes);
   /// One bit for each lane, as an integer of the gang's width.
   Value* to_bits(Value* lanes);
-  Value* any(Value* lanes) { return builder.CreateIsNotNull(to_bits(lanes)); }
+  Value* any(Value* lanes);
   Value* all(Value* lanes);
   /// `value` in the active lanes and `otherwise` in the rest.
   Value* blend(Value* value, Value* otherwise);
@@ -99,9 +99,12 @@ class Emitter {
   [[nodiscard]] const std::vector<llvm::AllocaInst*>& variables() const { return variables_; }
   [[nodiscard]] std::uint64_t scratch_bytes() const { return scratch_bytes_; }
 
+  /// A load for each lane is quick but is much code, so a very large kernel goes back to gathers and loops.
+  int lane_loads_left = 64;
   bool private_memory_per_gang = false;  // Whether one gang's must outlast another's turn.
 
  private:
+  Value* fold_to_bits(Value* lanes, llvm::Instruction::BinaryOps combine);
   Value* floating(const Node& node);
   Value* object_pointer(std::size_t index);
   Value* load_at_start(Value* base, std::size_t offset, llvm::Type* type);

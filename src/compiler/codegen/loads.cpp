@@ -1,11 +1,12 @@
 // Loads, by the shape of their address: one scalar, wide loads with shuffles, or a gather. Inactive lanes are loaded
 // too wherever that is known to be inside the object.
 #include "compiler/codegen/addressing.hpp"
+#include "compiler/codegen/lane_loads.hpp"
 
 namespace spry::compiler {
 namespace {
 
-constexpr std::int64_t largest_spread = 8;  // Elements loaded for each lane.
+constexpr std::int64_t largest_spread = 4;  // Elements loaded for each lane.
 constexpr std::int64_t largest_piece_bytes = 4096;
 
 /// A function that copies elements of an object, with zeros for those outside it. It saves all registers itself, so
@@ -61,10 +62,14 @@ class Loads {
   std::vector<Value*> emit() {
     if (addressing_.is_uniform()) return load_scalars();
     const std::optional<Pattern> pattern = addressing_.pattern();
-    if (!pattern) return gather();
+    if (!pattern) return load_scattered();
     std::vector<Piece> pieces = addressing_.cut(*pattern, needs_no_shuffle);
     if (pieces.empty()) pieces = addressing_.cut(*pattern, [&](const Piece& piece) { return is_dense(piece); });
-    if (pieces.empty()) return gather();
+    if (pieces.empty() && emitter_.lane_loads_left > 0) {
+      --emitter_.lane_loads_left;
+      pieces = addressing_.cut(*pattern, [&](const Piece& piece) { return piece.extent <= largest_piece_bytes; });
+    }
+    if (pieces.empty()) return load_scattered();
     if (pattern->condition != nullptr) return load_if_pattern_holds(*pattern, pieces);
     return load_pieces(pieces, [&](const Piece& piece) { return readable(piece.offset, piece.extent); });
   }
@@ -78,8 +83,7 @@ class Loads {
   }
 
   [[nodiscard]] bool is_dense(const Piece& piece) const {
-    const std::int64_t spread = std::clamp<std::int64_t>(2 * std::ssize(group_.members), 4, largest_spread);
-    return span_of(piece) <= spread * std::ssize(piece.lanes) && piece.extent <= largest_piece_bytes;
+    return span_of(piece) <= largest_spread * std::ssize(piece.lanes) && piece.extent <= largest_piece_bytes;
   }
 
   /// A pointer to the bytes at an offset: the object's own, or a copy where some are outside it.
@@ -126,10 +130,23 @@ class Loads {
     const std::int64_t field = displacement / group_.bytes() % record;
     std::vector<int> lanes;
     for (const std::int64_t lane : piece.lanes) lanes.push_back(static_cast<int>(lane + field));
-    // At most eight elements too many, which the padding of a range covers.
+    // At most four elements too many, which the padding of a range covers.
     auto* wide =
         llvm::FixedVectorType::get(type_, record > 1 ? span_of(piece) + record - 1 : llvm::alignTo(span_of(piece), 4));
     return emitter_.shuffle(load(wide, pointer, displacement - field * group_.bytes()), nullptr, lanes);
+  }
+
+  std::vector<Value*> load_piece(const Piece& piece, Value* pointer) {
+    const bool holds_records =
+        group_.bytes() == 4 && group_.members.size() > 2 && span_of(piece) > 2 * std::ssize(piece.lanes);
+    std::vector<Value*> values;
+    if (holds_records || !is_dense(piece)) {
+      for (const std::int64_t lane : piece.lanes) values.push_back(builder_.CreateConstGEP1_64(type_, pointer, lane));
+      return load_from_lanes(emitter_, group_, values);
+    }
+    for (const AccessGroup::Member& member : group_.members)
+      values.push_back(load_member(piece, pointer, member.displacement));
+    return values;
   }
 
   std::vector<Value*> load_pieces(const std::vector<Piece>& pieces,
@@ -137,8 +154,8 @@ class Loads {
     std::vector<std::vector<Value*>> parts(group_.members.size());
     for (const Piece& piece : pieces) {
       Value* pointer = pointer_to(piece);
-      for (std::size_t i = 0; i < parts.size(); ++i)
-        parts[i].push_back(load_member(piece, pointer, group_.members[i].displacement));
+      const std::vector<Value*> members = load_piece(piece, pointer);
+      for (std::size_t i = 0; i < parts.size(); ++i) parts[i].push_back(members[i]);
     }
     std::vector<Value*> values;
     for (std::vector<Value*>& member : parts) values.push_back(emitter_.concatenate(std::move(member)));
@@ -164,6 +181,29 @@ class Loads {
       value->addIncoming(values[i], holds);
       value->addIncoming(gathered[i], scattered);
       values[i] = value;
+    }
+    return values;
+  }
+
+  std::vector<Value*> load_scattered() {
+    const bool prefers_gather = emitter_.target.has_quick_gather && group_.members.size() < 3;
+    const auto indices = prefers_gather || emitter_.lane_loads_left == 0 ? std::nullopt : addressing_.indices();
+    if (!indices) return gather();
+    --emitter_.lane_loads_left;
+    // Volatile, because reading the counts back is cheaper than extracting them from their vector.
+    builder_.CreateAlignedStore(indices->counts, emitter_.spill_area(0), llvm::Align(8), /*isVolatile=*/true);
+    std::vector<Value*> pointers;
+    for (unsigned lane = 0; lane < emitter_.width; ++lane) {
+      Value* count = builder_.CreateLoad(
+          builder_.getInt32Ty(), builder_.CreateConstGEP1_64(builder_.getInt32Ty(), emitter_.spill_area(0), lane),
+          /*isVolatile=*/true);
+      pointers.push_back(builder_.CreateGEP(builder_.getIntNTy(8 * indices->unit), indices->start,
+                                            builder_.CreateZExt(count, builder_.getInt64Ty())));
+    }
+    std::vector<Value*> values = load_from_lanes(emitter_, group_, pointers);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = builder_.CreateSelect(emitter_.to_predicate(indices->inside[i]), values[i],
+                                        llvm::Constant::getNullValue(values[i]->getType()));
     }
     return values;
   }

@@ -133,9 +133,9 @@ class Stores {
       if (masking == Masking::instruction) {
         builder_.CreateMaskedStore(value, pointer, llvm::Align(1), active);
       } else {
-        store(
-            builder_.CreateSelect(active, value, builder_.CreateAlignedLoad(value->getType(), pointer, llvm::Align(1))),
-            pointer);
+        // Volatile, or LLVM would turn this back into a masked store.
+        Value* old = builder_.CreateAlignedLoad(value->getType(), pointer, llvm::Align(1), /*isVolatile=*/true);
+        store(builder_.CreateSelect(active, value, old), pointer);
       }
     }
   }

@@ -34,6 +34,7 @@ Target describe(std::string_view triple, std::string_view cpu, std::string_view 
   Target target{std::string(triple), std::string(cpu), std::string(features)};
   target.has_gather = target.has_masked_store = has_feature(target.features, "+avx2");
   target.has_mask_registers = has_feature(target.features, "+avx512vl");
+  target.has_quick_gather = target.has_gather && !cpu.starts_with("znver");
   target.vector_bits = target.has_mask_registers ? 512 : target.has_gather ? 256 : 128;
   // Where LLVM thinks gathers slow, it replaces a masked one by a branch for each lane, which is slower still.
   if (target.has_gather) target.features += ",+fast-gather";

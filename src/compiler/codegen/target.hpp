@@ -14,6 +14,7 @@ struct Target {
   std::uint32_t vector_bits = 128;
   bool has_mask_registers = false;
   bool has_gather = false;
+  bool has_quick_gather = false;  // Quicker than a load for each lane.
   bool has_masked_store = false;
 
   /// Two vectors of floats hide most latency. More than 16 lanes would straddle the rows of a common 16x16 group.

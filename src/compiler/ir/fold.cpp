@@ -154,6 +154,11 @@ Node* fold_select(Builder& builder, Node* condition, Node* a, Node* b) {
   if (a == b) return a;
   if (is_not(condition)) return builder.select(condition->operands[0], b, a);
   if (a->type != Type::boolean) return nullptr;
+  // `a || b` reaches here as a branch on `!a` whose other side gives `a`.
+  if (const Node* opposite = negate_comparison(builder, condition); opposite == a || opposite == b) {
+    return builder.select(condition, opposite == a ? builder.boolean(false) : a,
+                          opposite == b ? builder.boolean(true) : b);
+  }
   if (b->is_constant(0) || b == condition) return builder.binary(Op::bit_and, condition, a);
   if (a->is_constant(1) || a == condition) return builder.binary(Op::bit_or, condition, b);
   if (a->is_constant(0)) return builder.binary(Op::bit_and, builder.logical_not(condition), b);

@@ -23,6 +23,9 @@ void remove_dead_code(ir::Program& program);
 /// Gives each lane its own part of the remaining private objects, and stores booleans as integers.
 void lay_out_memory(ir::Program& program);
 
+/// Gives the uniform part of a guard's condition a guard of its own.
+void split_guards(ir::Program& program);
+
 /// Puts all work of single invocations into `gangs` constructs, and leaves barriers as the gaps between them.
 void form_regions(ir::Program& program);
 
