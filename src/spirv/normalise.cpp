@@ -45,6 +45,10 @@ class Normaliser {
   explicit Normaliser(const Module& module) : module_(module), writer_(module) {
     for (const Instruction& instruction : module.instructions()) {
       if (const auto extended = as_extended(instruction); extended.is_meaningless()) dropped_.insert(extended.result);
+      if (instruction.opcode == spv::OpVariable && instruction.operands.size() == 2 &&
+          instruction.operands[0] == spv::StorageClassWorkgroup) {
+        kept_nulls_.insert(instruction.operands[1]);
+      }
     }
   }
 
@@ -67,8 +71,8 @@ class Normaliser {
       std::vector<std::uint32_t> words(instruction.operands.begin(), instruction.operands.end());
       words[0] = spv::SourceLanguageUnknown;
       writer_.add(spv::OpSource, words);
-    } else if (instruction.opcode == spv::OpConstantNull && integer_constant(module_, instruction.result) &&
-               number_type(module_, instruction.type)) {
+    } else if (instruction.opcode == spv::OpConstantNull && !kept_nulls_.contains(instruction.result) &&
+               integer_constant(module_, instruction.result) && number_type(module_, instruction.type)) {
       std::vector<std::uint32_t> words = number_type(module_, instruction.type)->literal(0);
       words.insert(words.begin(), {instruction.type, instruction.result});
       writer_.add(spv::OpConstant, words);
@@ -119,6 +123,7 @@ class Normaliser {
   const Module& module_;
   Writer writer_;
   std::unordered_set<Id> dropped_;
+  std::unordered_set<Id> kept_nulls_;  // Vulkan lets nothing else initialise shared memory.
 };
 
 }  // namespace

@@ -136,7 +136,21 @@ class Executor {
     finish(compute.run(used.bindings, groups(x, y, z)), used);
   }
 
-  static void draw(const Pipeline&, Topology, const Geometry&) { unsupported("spry test cannot draw"); }
+  void draw(const Pipeline& pipeline, Topology topology, const Geometry& geometry) {
+    const RenderState state = state_of(pipeline, memory_, topology);
+    const Program& vertex = shaders_.program(pipeline.shaders.at(Stage::vertex));
+    const auto fragment = pipeline.shaders.find(Stage::fragment);
+    const RenderPipeline render = fragment == pipeline.shaders.end()
+                                      ? vertex.render(state)
+                                      : vertex.render(shaders_.program(fragment->second), state);
+    const Arguments used = arguments(pipeline, render.parameters());
+    Frame frame = runtime_.frame();
+    RenderPass pass = frame.pass(targets_of(pipeline, memory_, std::nullopt));
+    if (pipeline.viewport) pass.viewport(*pipeline.viewport);
+    if (pipeline.state.discard) pass.scissor({});
+    pass.draw(render, used.bindings, geometry);
+    finish(frame.submit(), used);
+  }
 
   void perform(const DrawRectangle& rectangle) {
     const Pipeline& pipeline = script_.pipelines[rectangle.pipeline];
@@ -157,7 +171,11 @@ class Executor {
               change.stencil.value_or(values.stencil)};
   }
 
-  static void perform(const Clear&) { unsupported("spry test cannot draw"); }
+  void perform(const Clear& clear) {
+    Frame frame = runtime_.frame();
+    static_cast<void>(frame.pass(targets_of(script_.pipelines[clear.pipeline], memory_, clears_[clear.pipeline])));
+    frame.submit().wait();
+  }
 
   void perform(const Copy& copy) { memory_.copy(copy.from, copy.to); }
 

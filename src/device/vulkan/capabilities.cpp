@@ -169,7 +169,7 @@ constexpr std::pair<std::string_view, std::string_view> extension_needs[] = {
     {"SPV_KHR_quad_control", "VK_KHR_shader_quad_control"},
     {"SPV_KHR_shader_ballot", "VK_EXT_shader_subgroup_ballot"},
     {"SPV_KHR_subgroup_rotate", "VK_KHR_shader_subgroup_rotate"},
-    {"SPV_KHR_subgroup_uniform_control_flow", "shaderSubgroupUniformControlFlow"},
+    {"SPV_KHR_subgroup_uniform_control_flow", "shaderSubgroupUniformControlFlow shaderMaximalReconvergence"},
     {"SPV_KHR_subgroup_vote", "VK_EXT_shader_subgroup_vote"},
     {"SPV_KHR_terminate_invocation", "shaderTerminateInvocation"},
     // These only annotate, and are taken out of what the driver gets, or became part of SPIR-V 1.4 and 1.5.

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "device/vulkan/reconvergence.hpp"
 #include "spirv/validate.hpp"
 #include "spirv/writer.hpp"
 #include "support/error.hpp"
@@ -251,7 +252,9 @@ Module for_driver(const Shader& shader, const Signature& signature, const Adapte
   }
   const Module valid = validated(*shader.module, adapter);
   require_of_device(valid, shader, adapter);
-  return renumbered(valid, signature);
+  Module result = renumbered(valid, signature);
+  return adapter.has("shaderSubgroupUniformControlFlow") ? std::move(result)
+                                                         : with_maximal_reconvergence(std::move(result));
 }
 
 }  // namespace spry::device::vulkan
