@@ -150,7 +150,7 @@ void main() {
   ivec2 at = ivec2(gl_GlobalInvocationID);
   imageStore(result, at, textureLod(photo, (at + 0.5) / imageSize(result), level));
 })");
-    return result_of("spry run copy.comp --device vulkan,cpu --threads result --save result=out.png " + arguments);
+    return result_of("spry run copy.comp --threads result --save result=out.png " + arguments);
   }
 };
 

@@ -18,11 +18,6 @@ void main() { result = textureLod(photo, at, level).r; })";
 
 class Textures : public OnDevice {
  protected:
-  void SetUp() override {
-    OnDevice::SetUp();
-    if (!IsSkipped() && runtime().device().limits.texture_size == 0) GTEST_SKIP() << "the device has no textures";
-  }
-
   [[nodiscard]] float sample(const Value& photo, float x, float level = 0) const {
     const auto result = resident(0.0F);
     compute(sample_once).run({{"photo", photo}, {"result", result}, {"at", {x, 0.5}}, {"level", level}}, groups(1));

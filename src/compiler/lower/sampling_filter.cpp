@@ -94,7 +94,7 @@ LevelSampler::Span LevelSampler::span(std::size_t axis, const Expr& linear) cons
   const Expr& size = size_[axis];
 
   Expr position = point_.position[axis];
-  if (period != 0) position = fraction(position / period) * period;
+  if (period != 0) position = max(fraction(position / period), 0) * period;  // Not a NaN.
   if (point_.face) position = clamp(position, 0, std::nextafter(1.0F, 0.0F));
   if (sampler_.normalized_coordinates) position = position * to_float(size);
   if (!nearest) position = position - select(linear, position.like(0.5), 0);

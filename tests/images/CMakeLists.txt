@@ -1,0 +1,1 @@
+spry_tests(images spry::spry spry_format)
