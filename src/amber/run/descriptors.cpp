@@ -25,13 +25,14 @@ Value buffer_range(const Descriptor& descriptor, Memory& memory) {
 }
 
 Value texel_buffer_of(const Descriptor& descriptor, BindingKind kind, Memory& memory) {
+  const bool whole = descriptor.offset == 0 && !descriptor.range;
+  if (kind == uniform_texel_buffer && whole) return memory.uniform_texels(*descriptor.buffer);
   const Buffer& buffer = memory.declared(*descriptor.buffer);
-  const std::string& format = texel_format(buffer);
-  if (format_info(format).texel_bytes == buffer.type.stride)
-    return texel_buffer(buffer_range(descriptor, memory), format);
-  if (kind == storage_texel_buffer)
-    unsupported("a storage texel buffer cannot have the padding of {}", buffer.type.name);
-  return texel_buffer(raw_bytes(memory.texels(*descriptor.buffer)), format);
+  if (format_info(texel_format(buffer)).texel_bytes != buffer.type.stride) {
+    unsupported("{} has the padding of {}, so it can only be a whole uniform texel buffer", buffer.name,
+                buffer.type.name);
+  }
+  return texel_buffer(buffer_range(descriptor, memory), buffer.type.format);
 }
 
 /// `wanted` is the shader's kind, which may be just a half of a combined image sampler.
@@ -40,7 +41,9 @@ Value value_of(const Descriptor& descriptor, BindingKind kind, BindingKind wante
   if (descriptor.sampler && (kind == sampler || wanted == sampler)) return samplers[*descriptor.sampler];
   if (kind == uniform_texel_buffer || kind == storage_texel_buffer) return texel_buffer_of(descriptor, kind, memory);
   if (!is_image(kind)) return buffer_range(descriptor, memory);
-  const Value levels = memory.texture(*descriptor.buffer).range({.first_level = descriptor.first_level});
+  const Texture texture =
+      kind == storage_image ? memory.texture(*descriptor.buffer) : memory.sampled_texture(*descriptor.buffer);
+  const Value levels = texture.range({.first_level = descriptor.first_level});
   return descriptor.sampler ? sampled(levels, samplers[*descriptor.sampler]) : levels;
 }
 

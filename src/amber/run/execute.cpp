@@ -126,11 +126,23 @@ class Executor {
                                                                      : attachment.subgroup_size;
   }
 
+  /// Vulkan forbids requiring full subgroups of a group that they do not divide, yet Khronos's scripts do.
+  [[nodiscard]] bool can_fill_subgroups(const Program& program, const Attachment& attachment) const {
+    const std::uint32_t required = subgroup_size(attachment);
+    const std::uint32_t size = required != 0 ? required : runtime_.device().limits.subgroup_size;
+    return std::ranges::none_of(program.manifest().entries, [&](const Entry& entry) {
+      return entry.name == attachment.entry && entry.workgroup_size && (*entry.workgroup_size)[0] % size != 0;
+    });
+  }
+
   void perform(const Dispatch& dispatch) {
     const Pipeline& pipeline = script_.pipelines[dispatch.pipeline];
     const Attachment& shader = pipeline.shaders.at(Stage::compute);
-    const ComputePipeline compute = shaders_.program(shader).compute(
-        {.entry = shader.entry, .subgroup_size = subgroup_size(shader), .full_subgroups = shader.full_subgroups});
+    const Program& program = shaders_.program(shader);
+    const ComputePipeline compute =
+        program.compute({.entry = shader.entry,
+                         .subgroup_size = subgroup_size(shader),
+                         .full_subgroups = shader.full_subgroups && can_fill_subgroups(program, shader)});
     const Arguments used = arguments(pipeline, compute.parameters());
     const auto [x, y, z] = dispatch.groups;
     finish(compute.run(used.bindings, groups(x, y, z)), used);

@@ -29,6 +29,44 @@ TextureOptions texture_options(const Buffer& buffer) {
           .samples = buffer.samples};
 }
 
+std::vector<std::byte> without_padding(const Buffer& buffer) {
+  return with_stride(buffer.bytes, buffer.type.stride, texel_bytes(buffer));
+}
+
+bool has_textures_of(const Runtime& runtime, const std::string& format) {
+  try {
+    static_cast<void>(runtime.texture({.format = format}));
+    return true;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unsupported) throw;
+    return false;
+  }
+}
+
+std::optional<DataType> with_four_components(const Buffer& buffer) {
+  constexpr std::string_view channels = "RGBA";
+  std::string name = texel_format(buffer);
+  const std::vector<Field>& fields = buffer.type.fields;
+  if (fields.size() == channels.size() || format_info(name).channels != fields.size()) return std::nullopt;
+  for (const char channel : channels.substr(fields.size())) {
+    name.insert(name.find('_'), fmt::format("{}{}", channel, fields[0].scalar.bits));
+  }
+  return format_type(name);
+}
+
+/// The added components are 0, and 1 for alpha, which is what a shader reads where a format has none.
+Buffer widened(Buffer buffer, const DataType& wider) {
+  const Field& alpha = wider.fields.back();
+  const bool normalised = wider.name.ends_with("NORM") || wider.name.ends_with("SRGB");
+  const std::uint32_t value_bits = alpha.scalar.bits - (alpha.scalar.kind == ScalarKind::signed_integer ? 1 : 0);
+  const Number one{1, normalised ? (std::uint64_t{1} << value_bits) - 1 : 1};
+  buffer.bytes = with_stride(without_padding(buffer), texel_bytes(buffer), wider.stride);
+  for (std::size_t start = 0; start < buffer.bytes.size(); start += wider.stride)
+    alpha.store(one, &buffer.bytes[start]);
+  buffer.type = wider;
+  return buffer;
+}
+
 }  // namespace
 
 std::array<std::uint32_t, 3> image_size(const Buffer& buffer) {
@@ -72,7 +110,7 @@ AnyResident Memory::resident(std::size_t index) {
 Texture Memory::texture(std::size_t index) {
   Entry& entry = entries_[index];
   if (entry.in_texture) return *entry.texture;
-  const std::vector<std::byte> bytes = texels(index);
+  const std::vector<std::byte> bytes = without_padding(host(index));
   const bool is_new = !entry.texture;
   if (is_new) entry.texture = runtime_.texture(texture_options(entry.buffer));
   const bool as_made = is_new && std::ranges::all_of(bytes, [](std::byte byte) { return byte == std::byte{}; });
@@ -88,9 +126,27 @@ void Memory::changed(std::size_t index, Place place) {
   entry.in_texture = place == Place::texture;
 }
 
-std::vector<std::byte> Memory::texels(std::size_t index) {
-  const Buffer& buffer = host(index);
-  return with_stride(buffer.bytes, buffer.type.stride, texel_bytes(buffer));
+std::optional<Buffer> Memory::stand_in(std::size_t index) {
+  const Buffer& buffer = declared(index);
+  const std::optional<DataType> wider = with_four_components(buffer);
+  if (!wider || has_textures_of(runtime_, buffer.type.format)) return std::nullopt;
+  return widened(host(index), *wider);
+}
+
+Texture Memory::sampled_texture(std::size_t index) {
+  const std::optional<Buffer> copy = entries_[index].texture ? std::nullopt : stand_in(index);
+  if (!copy) return texture(index);
+  Texture result = runtime_.texture(texture_options(*copy));
+  result.write_bytes(copy->bytes);
+  return result;
+}
+
+Value Memory::uniform_texels(std::size_t index) {
+  if (const std::optional<Buffer> copy = stand_in(index))
+    return texel_buffer(raw_bytes(copy->bytes), copy->type.format);
+  const Buffer& buffer = declared(index);
+  const bool padded = texel_bytes(buffer) != buffer.type.stride;
+  return texel_buffer(padded ? raw_bytes(without_padding(host(index))) : Value(resident(index)), buffer.type.format);
 }
 
 void Memory::copy(std::size_t from, std::size_t to) {

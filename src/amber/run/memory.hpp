@@ -27,8 +27,11 @@ class Memory {
   Texture texture(std::size_t index);
   void changed(std::size_t index, Place place);
 
-  /// The elements without the padding that three components have.
-  std::vector<std::byte> texels(std::size_t index);
+  /// These two are for shaders that only read. Where the device lacks a format of fewer than four components, they
+  /// give a copy that has all four and reads the same.
+  Texture sampled_texture(std::size_t index);
+  Value uniform_texels(std::size_t index);
+
   void copy(std::size_t from, std::size_t to);
 
  private:
@@ -40,6 +43,9 @@ class Memory {
     bool in_resident = false;
     bool in_texture = false;
   };
+
+  /// None where the buffer's own format will do, or no other would.
+  std::optional<Buffer> stand_in(std::size_t index);
 
   Runtime runtime_;
   std::vector<Entry> entries_;
