@@ -8,6 +8,7 @@
 
 #include "compiler/codegen/addressing.hpp"
 #include "compiler/codegen/gang_loop.hpp"
+#include "compiler/codegen/outliner.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -37,7 +38,7 @@ bool is_polling_loop(const Node& node) { return node.op == Op::loop && node.has(
 class ControlFlow {
  public:
   explicit ControlFlow(Emitter& emitter)
-      : emitter_(emitter), builder_(emitter.builder), slots_(emitter.program.slots.size()) {}
+      : emitter_(emitter), builder_(emitter.builder), outliner_(emitter), slots_(emitter.program.slots.size()) {}
 
   KernelTraits emit_function() {
     const ir::Sequence& body = emitter_.program.root->construct->body;
@@ -63,6 +64,7 @@ class ControlFlow {
     llvm::DominatorTree dominators(*emitter_.function);
     llvm::PromoteMemToReg(emitter_.variables(), dominators);
     connect_yields(emitter_, yields_);
+    if (yields_.empty()) outliner_.finish();  // A gang cannot resume inside a function.
     return {.scratch_bytes = emitter_.scratch_bytes(), .has_loops = has_loops_ ? 1U : 0U};
   }
 
@@ -70,13 +72,13 @@ class ControlFlow {
   void emit_sequence(const ir::Sequence& sequence) {
     const std::vector<AccessGroup> groups = group_accesses(emitter_.program, sequence, emitter_.shapes);
     auto group = groups.begin();
-    for (const Node* node : sequence) {
-      if (group != groups.end() && group->position == node) {
+    outliner_.emit_sequence(sequence, [&](const Node& node) {
+      if (group != groups.end() && group->position == &node) {
         emit_accesses(*group++);
-      } else if (!ir::is_access(node->op)) {
-        emit(*node);
+      } else if (!ir::is_access(node.op)) {
+        emit(node);
       }
-    }
+    });
   }
 
   void emit_accesses(const AccessGroup& group) {
@@ -299,6 +301,7 @@ class ControlFlow {
 
   Emitter& emitter_;
   llvm::IRBuilder<>& builder_;
+  Outliner outliner_;
   std::unordered_map<const Node*, Label> ends_;
   std::unordered_map<const Node*, Label> starts_;
   std::vector<BasicBlock*> waiting_;  // Where other lanes may be waiting, the nearest last.
