@@ -1,1 +1,4 @@
-spry_tests(cpu spry::spry)
+if(NOT SPRY_CPU)
+  return()
+endif()
+spry_tests(cpu spry::spry random_programs)

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "common/random_program.hpp"
 #include "cpu/cpu.hpp"
-#include "cpu/random_program.hpp"
 
 namespace spry::testing {
 namespace {
@@ -11,8 +11,8 @@ std::uint32_t setting(const char* name, std::uint32_t otherwise) {
   return text != nullptr ? std::stoul(text) : otherwise;
 }
 
-void check(const Runtime& runtime, std::uint32_t seed, std::uint32_t width) {
-  const RandomProgram program = random_program(seed);
+void check(const Runtime& runtime, std::uint32_t seed, std::uint32_t width, std::uint32_t statements = 0) {
+  const RandomProgram program = random_program(seed, statements);
   SCOPED_TRACE("seed " + std::to_string(seed) + " at width " + std::to_string(width) + ":\n" + program.glsl);
   const auto records = resident(program.before.records);
   const auto planes = resident(program.before.planes);
@@ -39,6 +39,11 @@ TEST_P(RandomPrograms, AgreeWithTheInterpreter) {
   const std::uint32_t first = setting("SPRY_FIRST_SEED", 1000 * GetParam());
   for (std::uint32_t seed = first; seed < first + setting("SPRY_SEEDS", 30) && !HasFailure(); ++seed)
     check(runtime, seed, GetParam());
+}
+
+// These are compiled as several functions.
+TEST(LongRandomPrograms, AgreeWithTheInterpreter) {
+  for (std::uint32_t seed = 1; seed <= 5; ++seed) check(cpu_runtime(), seed, 16, 50);
 }
 
 INSTANTIATE_TEST_SUITE_P(Widths, RandomPrograms, ::testing::Values(4, 8, 16, 32, 64));

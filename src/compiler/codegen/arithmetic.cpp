@@ -138,6 +138,26 @@ llvm::FastMathFlags float_flags(const Node& node) {
   return flags;
 }
 
+/// A sum with a product as one operation, or null. LLVM contracts only within a block, and bounds tests end blocks.
+Value* contract(Emitter& emitter, const Node& sum) {
+  if ((sum.op != Op::fadd && sum.op != Op::fsub) || sum.has(ir::flag::exact)) return nullptr;
+  llvm::IRBuilder<>& builder = emitter.builder;
+  const ir::Shape& shape = emitter.shapes[&sum];
+  for (const std::size_t side : {1, 0}) {
+    const Node& product = *sum.operands[side];
+    if (product.op != Op::fmul || product.has(ir::flag::exact) || emitter.uses_of(&product) != 1 ||
+        product.loop_depth != sum.loop_depth || emitter.shapes[&product].is_varying() != shape.is_varying()) {
+      continue;
+    }
+    Value* factor = emitter.as_shape(product.operands[0], shape);
+    Value* other = emitter.as_shape(sum.operands[1 - side], shape);
+    if (sum.op == Op::fsub) (side == 1 ? factor : other) = builder.CreateFNeg(side == 1 ? factor : other);
+    return builder.CreateIntrinsic(intrinsic::fmuladd, {other->getType()},
+                                   {factor, emitter.as_shape(product.operands[1], shape), other});
+  }
+  return nullptr;
+}
+
 Value* emit_unary(llvm::IRBuilder<>& builder, const Node& node, Value* x, llvm::Type* type) {
   if (const auto* cast = find(casts, node.op)) return builder.CreateCast(*cast, x, type);
   if (const auto* id = find(intrinsics, node.op)) return builder.CreateIntrinsic(*id, {type}, {x});
@@ -176,6 +196,7 @@ Value* emit_pure(Emitter& emitter, const Node& node) {
   const auto operand = [&](std::size_t i) { return emitter.as_shape(node.operands[i], shape); };
   const llvm::IRBuilder<>::FastMathFlagGuard restore(builder);
   builder.setFastMathFlags(float_flags(node));
+  if (Value* contracted = contract(emitter, node)) return contracted;
   llvm::Type* type = emitter.type_for(node.type, shape);
   Value* a = operand(0);
   if (node.operands.size() == 1) return emit_unary(builder, node, a, type);

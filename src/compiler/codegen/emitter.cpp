@@ -32,9 +32,9 @@ Emitter::Emitter(const ir::Program& program, const Target& target, llvm::Module&
       builder(module.getContext()),
       function(declare_kernel(module, target)),
       values_(program.node_count()),
-      used_(program.node_count()) {
+      uses_(program.node_count()) {
   ir::walk(program, [&](const Node* node) {
-    for (const Node* operand : node->operands) used_[operand->id] = true;
+    for (const Node* operand : node->operands) ++uses_[operand->id];
   });
   BasicBlock* start = new_block();
   enter(new_block());

@@ -56,7 +56,7 @@ class Emitter {
   /// Lanes chosen from one or two vectors; -1 is a lane that is not used.
   Value* shuffle(Value* first, Value* second, const std::vector<int>& lanes);
   Value* concatenate(std::vector<Value*> vectors);
-  [[nodiscard]] bool is_used(const Node* node) const { return used_[node->id]; }
+  [[nodiscard]] std::uint32_t uses_of(const Node* node) const { return uses_[node->id]; }
 
   // Masks.
   Value* active() { return mask != nullptr ? mask : llvm::Constant::getAllOnesValue(vector_type(ir::Type::boolean)); }
@@ -110,7 +110,7 @@ class Emitter {
   Value* load_at_start(Value* base, std::size_t offset, llvm::Type* type);
 
   std::vector<Value*> values_;
-  std::vector<bool> used_;
+  std::vector<std::uint32_t> uses_;
   std::vector<llvm::AllocaInst*> variables_;
   std::vector<Value*> spill_areas_;
   Value* bounce_buffer_ = nullptr;

@@ -43,7 +43,8 @@ void Outliner::emit_sequence(const ir::Sequence& sequence, llvm::function_ref<vo
     if (first != nullptr && (!joins || weight >= stretch_weight)) {
       const BasicBlock* after = start_block();
       if (weight >= stretch_weight / 2) stretches_.emplace_back();
-      for (; weight >= stretch_weight / 2 && first != after; first = first->getNextNode()) stretches_.back().push_back(first);
+      for (; weight >= stretch_weight / 2 && first != after; first = first->getNextNode())
+        stretches_.back().push_back(first);
       first = nullptr;
       weight = 0;
     }

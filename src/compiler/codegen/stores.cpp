@@ -181,7 +181,7 @@ class Atomic {
     Value* results = emitter_.spill_area(Addressing::spill_areas_used + 2);
     addressing_.for_each_lane([&](Value* lane, const Places& places) {
       Value* old = update(places[0], values.at(lane), comparators.at(lane));
-      if (emitter_.is_used(&node_)) builder_.CreateStore(old, builder_.CreateGEP(type_, results, lane));
+      if (emitter_.uses_of(&node_) != 0) builder_.CreateStore(old, builder_.CreateGEP(type_, results, lane));
     });
     return builder_.CreateFreeze(builder_.CreateAlignedLoad(emitter_.vector_type(node_.type), results, llvm::Align(8)));
   }

@@ -1,4 +1,4 @@
-#include "cpu/random_program.hpp"
+#include "common/random_program.hpp"
 
 #include <fmt/core.h>
 
@@ -101,7 +101,7 @@ class Generator {
  public:
   explicit Generator(Word seed) : random_(seed) {}
 
-  RandomProgram generate() {
+  RandomProgram generate(Word statements) {
     constexpr std::array<Word, 2> sizes[] = {{64, 1}, {8, 8}, {16, 4}, {1, 1},  {4, 1},
                                              {37, 1}, {4, 5}, {6, 3},  {96, 1}, {32, 2}};
     const auto [x, y] = sizes[below(std::size(sizes))];
@@ -109,12 +109,13 @@ class Generator {
     size_ = x * y;
     barriers_ = below(2) == 0;
     subgroups_ = below(3) == 0;
-    RandomProgram program{.groups = size_ < 8 ? 19 : 3 + below(2), .uniform = 1 + below(40)};
+    RandomProgram program{
+        .workgroup_size = {x, y, 1}, .groups = size_ < 8 ? 19 : 3 + below(2), .uniform = 1 + below(40)};
     total_ = program.groups * size_;
     program.before = {std::vector<Word>(250 + below(50)), std::vector<Word>(4 * total_), std::vector<Word>(3 * total_),
                       std::vector<Word>(8)};
     for (Word& word : program.before.source) word = below(3) == 0 ? random_() : below(100);
-    const Statement body = sequence(0, 0, 4 + below(5));
+    const Statement body = sequence(0, 0, statements != 0 ? statements : 4 + below(5));
     program.glsl = wrap(body.text, x, y);
     program.interpret = [=, size = size_](Word subgroup_size) {
       World world{program.before, program.uniform, subgroup_size};
@@ -412,6 +413,8 @@ records[id] = uvec4(v0, v1, v2, v3);
 
 }  // namespace
 
-RandomProgram random_program(std::uint32_t seed) { return Generator(seed).generate(); }
+RandomProgram random_program(std::uint32_t seed, std::uint32_t statements) {
+  return Generator(seed).generate(statements);
+}
 
 }  // namespace spry::testing

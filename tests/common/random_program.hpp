@@ -19,12 +19,14 @@ struct Buffers {
 
 struct RandomProgram {
   std::string glsl;
+  std::array<std::uint32_t, 3> workgroup_size{};
   std::uint32_t groups = 0;
   std::uint32_t uniform = 0;  // The push constant.
   Buffers before;
   std::function<Buffers(std::uint32_t subgroup_size)> interpret;
 };
 
-RandomProgram random_program(std::uint32_t seed);
+/// `statements` is the number at the top level; by default a few.
+RandomProgram random_program(std::uint32_t seed, std::uint32_t statements = 0);
 
 }  // namespace spry::testing

@@ -1,0 +1,5 @@
+if(NOT SPRY_CPU)
+  return()
+endif()
+spry_tests(compiler spry_compiler spry_frontend random_programs)
+target_compile_definitions(test_compiler PRIVATE SPRY_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
