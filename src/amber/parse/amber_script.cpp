@@ -18,13 +18,17 @@ constexpr Keyword<ShaderFormat> shader_formats[] = {
     {"SPIRV-HEX", ShaderFormat::hex}, {"SPIRV-BIN", ShaderFormat::binary},
 };
 
-bool is_end(std::string_view line) {
-  line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t")));
-  return line.substr(0, line.find_first_of(" \t#")) == "END";
+/// An END is alone on its line, or follows the closing brace of the code.
+std::size_t find_end(std::string_view line) {
+  constexpr auto npos = std::string_view::npos;
+  const std::size_t start = line.find("END");
+  if (start == npos || line.substr(start, line.find_first_of(" \t#", start) - start) != "END") return npos;
+  const std::size_t before = line.substr(0, start).find_last_not_of(" \t");
+  return before == npos || (line[before] == '}' && line.find("//") == npos) ? start : npos;
 }
 
 std::string read_text_block(Reader& reader, std::string_view block) {
-  const std::string_view text = reader.raw_lines(is_end);
+  const std::string_view text = reader.raw_lines(find_end);
   reader.next_in_block(block);
   return std::string(text);
 }

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -24,7 +25,12 @@ std::optional<Type> read_whole(std::string_view word, Base... base) {
   Type value{};
   const char* end = std::to_address(word.end());
   const std::from_chars_result result = std::from_chars(std::to_address(word.begin()), end, value, base...);
-  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
+  if (word.empty() || result.ptr != end) return std::nullopt;
+  if constexpr (std::is_floating_point_v<Type>) {
+    // Too large is infinite and too small is zero.
+    if (result.ec == std::errc::result_out_of_range) return std::strtod(std::string(word).c_str(), nullptr);
+  }
+  if (result.ec != std::errc()) return std::nullopt;
   return value;
 }
 
@@ -90,10 +96,12 @@ bool Reader::next_in_block(std::string_view block) {
 
 bool Reader::more_in_block(std::string_view block) { return at_end() ? next_in_block(block) : !accept("END"); }
 
-std::string_view Reader::raw_lines(const std::function<bool(std::string_view)>& is_last) {
+std::string_view Reader::raw_lines(std::size_t (*find_end)(std::string_view line)) {
   if (!at_end()) refuse("the end of the line");
   const std::string_view start = rest_;
-  while (!rest_.empty() && !is_last(rest_.substr(0, rest_.find('\n')))) take_line();
+  std::size_t end = 0;
+  while (!rest_.empty() && (end = find_end(rest_.substr(0, rest_.find('\n')))) == npos) take_line();
+  if (!rest_.empty()) rest_.remove_prefix(end);
   return start.substr(0, start.size() - rest_.size());
 }
 

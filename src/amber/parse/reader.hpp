@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <limits>
 #include <optional>
 #include <span>
@@ -37,8 +36,8 @@ class Reader {
   bool next_in_block(std::string_view block);
   /// Whether the block has another word, in this statement or a later one. Takes its `END`.
   bool more_in_block(std::string_view block);
-  /// The lines that follow as they are, up to one that `is_last` picks and which is left to be read.
-  std::string_view raw_lines(const std::function<bool(std::string_view)>& is_last);
+  /// The lines that follow as they are, up to the first place that `find_end` finds in one, where reading goes on.
+  std::string_view raw_lines(std::size_t (*find_end)(std::string_view line));
 
   /// Empty at the statement's end.
   [[nodiscard]] std::string_view peek() const { return at_end() ? std::string_view() : words_[next_]; }

@@ -95,7 +95,8 @@ std::uint32_t count_in(std::string_view word, std::string_view what) {
   return reader.count(what);
 }
 
-bool is_heading(std::string_view line) { return line.starts_with('['); }
+/// Two brackets start an attribute of GLSL.
+std::size_t find_heading(std::string_view line) { return line.starts_with('[') && !line.starts_with("[[") ? 0 : npos; }
 
 class VkParser {
  public:
@@ -143,7 +144,7 @@ class VkParser {
         read_vertex_data();
       } else {
         if (heading != "comment") read_shader(heading);
-        reader_.raw_lines(is_heading);
+        reader_.raw_lines(find_heading);
         next_in_section();
       }
     }
@@ -161,7 +162,7 @@ class VkParser {
       for (const auto& [ending, format] : shader_endings) {
         if (!heading.starts_with(name) || heading.substr(name.size()) != ending) continue;
         Shader shader{reader_.line(), runnable(stage), format, {}, {}, path_, reader_.lines_read()};
-        shader.source = reader_.raw_lines(is_heading);
+        shader.source = reader_.raw_lines(find_heading);
         return attach(std::move(shader));
       }
     }

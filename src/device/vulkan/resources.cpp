@@ -160,12 +160,26 @@ VkBuffer VulkanBuffer::handle_for(VkBufferUsageFlagBits use) const {
   return buffer_.handle.get();
 }
 
+VkBuffer VulkanBuffer::uniform_texel_alias() const {
+  if (uniform_texel_alias_) return uniform_texel_alias_.get();
+  Context& owner = context();
+  const VkBufferCreateInfo creation{
+      .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size_, .usage = VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT};
+  Owned<VkBuffer> alias = owner.make(owner.api.CreateBuffer, owner.api.DestroyBuffer, creation, "make a buffer");
+  check(
+      owner.api.BindBufferMemory(owner.device, alias.get(), buffer_.allocation->memory(), buffer_.allocation->offset()),
+      "give a buffer its memory");
+  uniform_texel_alias_ = std::move(alias);
+  return uniform_texel_alias_.get();
+}
+
 VkBufferView VulkanBuffer::view(const TexelBuffer& texels, bool storage) const {
   Context& owner = context();
   const format::Format& format = *texels.format;
   const VkFormatFeatureFlags needed =
       storage ? VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT : VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT;
-  if ((owner.adapter.format_properties(to_vulkan(format)).bufferFeatures & needed) == 0) {
+  const VkFormatFeatureFlags features = owner.adapter.format_properties(to_vulkan(format)).bufferFeatures;
+  if ((features & needed) == 0) {
     unsupported("{} has no {} texel buffers of the format {}", owner.id(), storage ? "storage" : "uniform",
                 format.name);
   }
@@ -174,13 +188,15 @@ VkBufferView VulkanBuffer::view(const TexelBuffer& texels, bool storage) const {
     bad_request("a texel buffer on {} holds from 1 to {} texels, not {}", owner.id(),
                 owner.limits().maxTexelBufferElements, count);
   }
-  const VkBufferViewCreateInfo creation{.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
-                                        .buffer = handle_for(storage ? VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT
-                                                                     : VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT),
-                                        .format = to_vulkan(format),
-                                        .offset = texels.range.offset,
-                                        .range = count * format.bytes};
+  VkBufferViewCreateInfo creation{.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
+                                  .buffer = handle_for(storage ? VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT
+                                                               : VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT),
+                                  .format = to_vulkan(format),
+                                  .offset = texels.range.offset,
+                                  .range = count * format.bytes};
   const std::scoped_lock lock(mutex_);
+  if (buffer_.allocation && (features & VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT) == 0)
+    creation.buffer = uniform_texel_alias();
   Owned<VkBufferView>& view = views_[{creation.format, creation.offset, creation.range}];
   if (!view) view = owner.make(owner.api.CreateBufferView, owner.api.DestroyBufferView, creation, "view a buffer");
   return view.get();

@@ -49,10 +49,15 @@ class VulkanBuffer final : public Buffer, public Child {
   [[nodiscard]] VkBufferView view(const TexelBuffer& texels, bool storage) const;
 
  private:
+  /// A view's format must suit every texel use of its buffer, so one that cannot be stored to needs another buffer
+  /// over the same memory. Called with the mutex held.
+  [[nodiscard]] VkBuffer uniform_texel_alias() const;
+
   std::uint64_t size_;
   VkBufferUsageFlags usage_;
   BoundBuffer buffer_;
   mutable std::mutex mutex_;
+  mutable Owned<VkBuffer> uniform_texel_alias_;
   mutable std::map<std::tuple<VkFormat, std::uint64_t, std::uint64_t>, Owned<VkBufferView>> views_;
 };
 

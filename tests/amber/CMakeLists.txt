@@ -1,0 +1,5 @@
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+spry_tests(amber spry_amber nlohmann_json::nlohmann_json PNG::PNG)
+add_dependencies(test_amber spry_command)
+target_compile_definitions(test_amber PRIVATE SPRY_FOLDER="$<TARGET_FILE_DIR:spry_command>")
