@@ -46,9 +46,10 @@ struct Parameter {
   std::optional<std::uint32_t> element;  ///< Where the name picks one descriptor of an array: `pictures[1]`.
   /// The index of each member on the way from the block. A block that holds just one array stands for that array.
   std::vector<std::size_t> members;
-  std::shared_ptr<const Layout> layout;  ///< Null for images and samplers.
-  bool used = false;                     ///< Whether the pipeline reaches the binding.
-  Access access = Access::none;          ///< What the pipeline's code does with the binding.
+  std::shared_ptr<const Layout> layout;   ///< Null for images and samplers.
+  bool used = false;                      ///< Whether the pipeline reaches the binding.
+  Access access = Access::none;           ///< What the pipeline's code does with the binding.
+  std::shared_ptr<const Layout> pointee;  ///< For a buffer reference, what it points to.
 };
 
 /// The names that a pipeline takes, for tools that meet shaders at run time.

@@ -14,6 +14,7 @@
 #include "cli/command_line.hpp"
 #include "cli/console.hpp"
 #include "cli/devices_command.hpp"
+#include "cli/render/render_command.hpp"
 #include "cli/run/run_command.hpp"
 #include "cli/test/test_command.hpp"
 #include "cli/tools/tools.hpp"
@@ -25,6 +26,7 @@ namespace {
 /// In the order of the help.
 void add_commands(CommandLine& command_line) {
   add_run(command_line);
+  add_render(command_line);
   add_test(command_line);
   add_module_tools(command_line);
   add_devices(command_line);

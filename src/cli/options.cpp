@@ -1,5 +1,7 @@
 #include "cli/options.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -60,6 +62,18 @@ double parse_amount(std::string_view text, std::string_view option) {
   const auto amount = read_all<double>(text);
   if (amount && std::isfinite(*amount) && *amount >= 0) return *amount;
   bad_request("{} takes a number of 0 or more, not \"{}\"", option, text);
+}
+
+std::size_t place_among(std::string word, const std::vector<std::string>& words) {
+  std::ranges::replace(word, '_', '-');
+  const auto found = std::ranges::find(words, word);
+  if (found == words.end()) bad_request("choose one of {}", fmt::join(words, ", "));
+  return found - words.begin();
+}
+
+Compare parse_compare(const std::string& word) {
+  return choose<Compare>(word,
+                         {"never", "less", "equal", "less-equal", "greater", "not-equal", "greater-equal", "always"});
 }
 
 std::pair<std::string, std::string> split_assignment(std::string_view text, std::string_view form) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "spry/manifest.hpp"
+#include "spry/texture_options.hpp"
 
 namespace spry::cli {
 
@@ -23,6 +24,15 @@ bool same_word(std::string_view left, std::string_view right);
 std::uint64_t parse_count(std::string_view text, std::string_view option, std::uint64_t least, std::uint64_t most);
 /// Finite, and not negative.
 double parse_amount(std::string_view text, std::string_view option);
+
+/// A word's place in the list, where `_` is as good as `-`.
+std::size_t place_among(std::string word, const std::vector<std::string>& words);
+/// The words are in the order of the enum's values.
+template <class Enum>
+Enum choose(const std::string& word, const std::vector<std::string>& words) {
+  return static_cast<Enum>(place_among(word, words));
+}
+Compare parse_compare(const std::string& word);
 
 /// Splits at the first `=`. `form` is for the message: `--save NAME=FILE`.
 std::pair<std::string, std::string> split_assignment(std::string_view text, std::string_view form);

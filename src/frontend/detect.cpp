@@ -144,6 +144,12 @@ Language detect_language(std::string_view text, const std::string& name) {
   return std::ranges::count(words, "@") != 0 && std::ranges::count(words, "fn") != 0 ? Language::wgsl : Language::glsl;
 }
 
+bool is_shadertoy(std::string_view text) {
+  if (text.find("mainImage") == std::string_view::npos) return false;
+  const std::vector<std::string_view> words = words_of(text);
+  return !after(words, {"mainImage", "("}).empty() && after(words, {"void", "main", "("}).empty();
+}
+
 Stage detect_glsl_stage(std::string_view text, const std::string& name) {
   if (const std::optional<Stage> stage = stage_by_name(name)) return *stage;
   const std::vector<std::string_view> words = words_of(text);

@@ -10,6 +10,9 @@ namespace spry::frontend {
 
 Language detect_language(std::string_view text, const std::string& name);
 
+/// Whether it has `mainImage` in place of `main`.
+bool is_shadertoy(std::string_view text);
+
 Stage detect_glsl_stage(std::string_view text, const std::string& name);
 
 /// `main`, else the only function with an attribute that marks an entry. Several such are a `request` error.

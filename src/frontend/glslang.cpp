@@ -13,6 +13,7 @@
 #include "frontend/detect.hpp"
 #include "frontend/hlsl_repairs.hpp"
 #include "frontend/includes.hpp"
+#include "frontend/shadertoy.hpp"
 #include "spirv/binary.hpp"
 #include "support/disk_cache.hpp"
 #include "support/error.hpp"
@@ -43,13 +44,14 @@ constexpr std::pair<Stage, EShLanguage> glslang_stages[] = {
 
 /// Everything but the included files that a compilation depends on.
 struct Job {
-  const std::string& text;
+  std::string text;
   const std::string& name;
   bool is_hlsl = false;
   const Environment& target;
   EShLanguage stage = EShLangCompute;
   std::string entry = "main";
   std::string preamble;
+  bool is_shadertoy = false;
 };
 
 /// glslang is built without exceptions, so none may pass through it.
@@ -218,6 +220,12 @@ Job plan(const std::string& text, const std::string& name, bool is_hlsl, const E
   job.stage = found->second;
   if (!is_hlsl) job.preamble = "#extension GL_GOOGLE_include_directive : enable\n";
   for (const auto& [macro, value] : options.defines) job.preamble += fmt::format("#define {} {}\n", macro, value);
+  if (!is_hlsl && is_shadertoy(text)) {
+    job.is_shadertoy = true;
+    job.stage = EShLangFragment;
+    job.preamble += shadertoy_preamble;
+    job.text += shadertoy_ending;
+  }
   return job;
 }
 
@@ -245,6 +253,7 @@ spirv::Module compile_with_glslang(const std::string& text, const std::string& n
   Includes includes(options.include_folders);
   std::optional<spirv::Module> module;
   on_deep_stack([&] { module = compile(job, includes); });
+  if (job.is_shadertoy) module = with_variables_zeroed(*module);
   const std::string record = includes.record();
   const std::string_view bytes(reinterpret_cast<const char*>(module->words().data()),
                                module->words().size() * sizeof(std::uint32_t));

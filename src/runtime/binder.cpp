@@ -231,15 +231,19 @@ void pack_if_small(Source& source) {
   }
 }
 
-Parameter parameter_of(const manifest::Names& names, const Target* target, std::optional<std::uint32_t> element) {
+Parameter parameter_of(const Binder& binder, const Target* target, std::optional<std::uint32_t> element) {
   const std::string path = target->path;
   while (target->children.size() == 1) {
-    const Target& member = names.targets()[target->children[0]];
+    const Target& member = binder.names().targets()[target->children[0]];
     if (!member.wrapped && !(target->members.empty() && member.layout->kind == Layout::Kind::array)) break;
     target = &member;
   }
   const auto [binding, used, access] = target->declaration;
-  return {path, manifest::slot_name(*binding), binding, element, target->members, target->layout, used, access};
+  Parameter parameter{path,  manifest::slot_name(*binding), binding, element, target->members, target->layout, used,
+                      access};
+  if (target->layout && target->layout->pointee)
+    parameter.pointee = binder.manifest().pointees[*target->layout->pointee];
+  return parameter;
 }
 
 }  // namespace
@@ -304,7 +308,7 @@ std::shared_ptr<const Sources> Binder::resolve(const std::shared_ptr<const Binde
 
 Parameter Parameters::find(std::string_view name) const {
   const auto [target, element] = binder_->names().find(name);
-  return parameter_of(binder_->names(), target, element);
+  return parameter_of(*binder_, target, element);
 }
 
 std::vector<Parameter> Parameters::used() const {
@@ -313,7 +317,7 @@ std::vector<Parameter> Parameters::used() const {
   for (const Target& target : targets) {
     if (!target.members.empty() || !target.declaration.used) continue;
     const bool by_member = target.children.size() == 1 && has_bare_members(target, targets);
-    parameters.push_back(parameter_of(binder_->names(), by_member ? &targets[target.children[0]] : &target, {}));
+    parameters.push_back(parameter_of(*binder_, by_member ? &targets[target.children[0]] : &target, {}));
   }
   return parameters;
 }

@@ -34,6 +34,7 @@ class Binder {
   Binder(std::shared_ptr<const Manifest> manifest, const std::vector<manifest::Declaration>& declarations,
          const std::string& file);
 
+  [[nodiscard]] const Manifest& manifest() const { return *manifest_; }
   [[nodiscard]] const manifest::Names& names() const { return names_; }
 
   /// Refuses a name that is unknown, ambiguous, repeated or missing.

@@ -90,7 +90,8 @@ void ProgramState::build(const Entry& entry, std::span<const ConstantValue> cons
   if (entry.stage == Stage::fragment) {
     naming_file(module_.name(), [&] {
       description.fragment = description.vertex;
-      description.vertex = generated_vertex(partner_source(*description.fragment), "the stand-in vertex stage");
+      description.vertex =
+          generated_vertex(partner_source(*description.fragment), module_.name() + " (a stand-in vertex stage)");
       description.state.targets = targets_for(*description.fragment);
     });
   }

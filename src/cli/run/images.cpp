@@ -17,15 +17,6 @@ namespace {
 
 constexpr std::uint32_t cube_faces = 6;
 
-/// The words are in the order of the enum's values.
-template <class Enum>
-Enum choose(std::string word, const std::vector<std::string>& words) {
-  std::ranges::replace(word, '_', '-');
-  const auto found = std::ranges::find(words, word);
-  if (found == words.end()) bad_request("choose one of {}", fmt::join(words, ", "));
-  return static_cast<Enum>(found - words.begin());
-}
-
 Filter parse_filter(const std::string& word) { return choose<Filter>(word, {"nearest", "linear"}); }
 
 AddressMode parse_address(const std::string& word) {
@@ -37,11 +28,6 @@ AddressMode parse_address(const std::string& word) {
 
 BorderColor parse_border(const std::string& word) {
   return choose<BorderColor>(word, {"transparent", "black", "white"});
-}
-
-Compare parse_compare(const std::string& word) {
-  return choose<Compare>(word,
-                         {"never", "less", "equal", "less-equal", "greater", "not-equal", "greater-equal", "always"});
 }
 
 bool parse_switch(const std::string& word) { return word.empty() || choose<bool>(word, {"false", "true"}); }
@@ -90,6 +76,8 @@ void apply_option(ImageRequest& request, const std::string& option) {
   const std::string word = equals == std::string::npos ? "" : option.substr(equals + 1);
   if (key == "mips") {
     request.mips = parse_switch(word);
+  } else if (key == "flip") {
+    request.flip = parse_switch(word);
   } else if (key == "format") {
     request.format = format_info(word).name;
   } else if (const auto setter = sampler_setters().find(key); setter != sampler_setters().end()) {
@@ -97,7 +85,7 @@ void apply_option(ImageRequest& request, const std::string& option) {
     request.has_sampler_options = true;
     request.has_filter |= key.ends_with("filter");
   } else {
-    std::vector<std::string> keys{"format", "mips"};
+    std::vector<std::string> keys{"flip", "format", "mips"};
     for (const auto& known : sampler_setters()) keys.push_back(known.first);
     const std::string nearest = nearest_word(key, keys);
     if (nearest.empty()) bad_request("the options are {}", fmt::join(keys, ", "));
@@ -183,6 +171,15 @@ Value generated_texels(const Generator& generator, const Texture& texture, const
   return all.numbers(*shaped_layout(scalar_layout({format.kind, bits}), Shape{format.channels}));
 }
 
+void flip(Data& data) {
+  if (!data.picture) bad_request("only a picture can be flipped");
+  const std::span samples(data.picture->samples);
+  const std::size_t row = std::size_t{data.picture->width} * data.picture->channels;
+  for (std::size_t top = 0; 2 * (top + row) <= samples.size(); top += row) {
+    std::ranges::swap_ranges(samples.subspan(top, row), samples.subspan(samples.size() - top - row, row));
+  }
+}
+
 Texture texture_from(const Runtime& runtime, const ImageRequest& request, const ImageType& type, const Data& data) {
   Shape shape;
   std::uint64_t channels = 4;
@@ -241,8 +238,9 @@ ImageRequest ImageRequest::parse(const std::string& text, const std::string& nam
 
 Texture make_texture(const Runtime& runtime, const ImageRequest& request, const ImageType& type,
                      const std::string& name) {
-  const Data data = read_data(request.data, name, nullptr);
+  Data data = read_data(request.data, name, nullptr);
   try {
+    if (request.flip) flip(data);
     return texture_from(runtime, request, type, data);
   } catch (const Error& error) {
     throw Error(error.kind(), fmt::format("{} cannot be {:.60}: {}", name, request.data, error.what()));
@@ -253,7 +251,7 @@ std::optional<Sampler> requested_sampler(const Runtime& runtime, const Texture& 
                                          const Binding& binding, const std::string& name) {
   if (!request.has_sampler_options) return std::nullopt;
   if (binding.kind != BindingKind::combined_image_sampler) {
-    bad_request("{} has no sampler of its own, so it takes only the options format and mips", name);
+    bad_request("{} has no sampler of its own, so it takes only the options flip, format and mips", name);
   }
   SamplerOptions options = request.sampler;
   const FormatInfo format = format_info(texture.options().format);

@@ -14,6 +14,7 @@ struct ImageRequest {
   std::string data;
   std::string format;
   bool mips = false;
+  bool flip = false;  // Puts a picture's bottom row first, as OpenGL expects.
   SamplerOptions sampler;
   bool has_sampler_options = false;
   bool has_filter = false;

@@ -1,29 +1,16 @@
 #include "cli/run/run_command.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <chrono>
 #include <limits>
 #include <memory>
-#include <mutex>
 
-#include "cli/console.hpp"
-#include "cli/data/json.hpp"
 #include "cli/options.hpp"
-#include "cli/run/outputs.hpp"
+#include "cli/run/session.hpp"
 #include "cli/run/watchdog.hpp"
-#include "cli/run/workspace.hpp"
-#include "cli/tools/source_options.hpp"
 #include "support/error.hpp"
 
 namespace spry::cli {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-constexpr std::uint64_t most_repeats = 1'000'000'000;
-constexpr std::uint64_t most_cpu_threads = 4096;
 
 constexpr const char* examples = R"(Values:
   2.5  '[1,2,3]'  '{"k":1}'        JSON
@@ -45,58 +32,9 @@ struct RunOptions {
   std::vector<std::string> assignments;
   std::string threads;
   std::string groups;
-  SourceOptions source;
-  std::vector<std::string> constants;
-  std::string device;
-  OutputOptions outputs;
-  std::string repeat = "1";
-  std::vector<std::string> swaps;
-  std::string timeout;
   std::string subgroup_size;
-  std::string cpu_threads;
-  bool json = false;
+  SessionOptions session;
 };
-
-/// The lines that a shader prints: shown as they come, or kept for the JSON.
-class Log {
- public:
-  explicit Log(bool keep) : keep_(keep) {}
-
-  /// What a device says about itself while it opens is left out.
-  void start() {
-    const std::scoped_lock lock(mutex_);
-    started_ = true;
-  }
-
-  void add(std::string_view line) {
-    const std::scoped_lock lock(mutex_);
-    if (!started_) return;
-    if (keep_) {
-      lines_.push_back(json_string(line));
-    } else {
-      std::fputs(fmt::format("{}\n", line).c_str(), stdout);
-    }
-  }
-
-  std::string json() {
-    const std::scoped_lock lock(mutex_);
-    return fmt::format("[{}]", fmt::join(lines_, ", "));
-  }
-
- private:
-  bool keep_;
-  bool started_ = false;
-  std::mutex mutex_;
-  std::vector<std::string> lines_;
-};
-
-double milliseconds_since(Clock::time_point start) {
-  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
-
-std::uint32_t optional_count(const std::string& text, std::string_view option, std::uint64_t most) {
-  return text.empty() ? 0 : parse_count(text, option, 1, most);
-}
 
 /// None where `--threads` names a binding.
 std::optional<Grid> parse_grid(const RunOptions& options) {
@@ -126,104 +64,26 @@ Grid grid_of(const Workspace& workspace, const std::string& name) {
   return grid;
 }
 
-class Run {
- public:
-  /// Reads the options, so that a mistake in one is reported before anything is compiled.
-  explicit Run(const RunOptions& options)
-      : options_(options),
-        grid_(parse_grid(options)),
-        repeats_(parse_count(options.repeat, "--repeat", 1, most_repeats)),
-        compute_{.entry = options.source.entry,
-                 .constants = parse_constants(options.constants),
-                 .subgroup_size = optional_count(options.subgroup_size, "--subgroup-size", 1U << 16)},
-        runtime_options_{.cpu_threads = optional_count(options.cpu_threads, "--cpu-threads", most_cpu_threads)},
-        log_(std::make_shared<Log>(options.json)) {
-    if (!options.timeout.empty()) timeout_ = parse_amount(options.timeout, "--timeout");
-    if (timeout_ == 0) bad_request("--timeout takes more than 0 seconds; leave it out for no limit");
-    if (!options.device.empty()) runtime_options_.devices = split(options.device, ',');
-    runtime_options_.log = [log = log_](std::string_view line) { log->add(line); };
-    for (const std::string& swap : options.swaps) {
-      swaps_.push_back(split(swap, ','));
-      if (swaps_.back().size() != 2) bad_request("\"{}\" is not of the form --swap A,B", swap);
-    }
+ExitStatus run(const RunOptions& options) {
+  constexpr std::uint64_t widest_subgroup = 1 << 16;
+  const std::optional<Grid> given_grid = parse_grid(options);
+  Session session(options.session);
+  ComputeOptions compute{options.session.source.entry, parse_constants(options.session.constants)};
+  if (!options.subgroup_size.empty()) {
+    compute.subgroup_size = parse_count(options.subgroup_size, "--subgroup-size", 1, widest_subgroup);
   }
-
-  ExitStatus perform() {
-    Clock::time_point start = Clock::now();
-    const Module module = options_.source.load(options_.file);
-    module.validate();
-    compile_ms_ = milliseconds_since(start);
-    runtime_options_.programs = {module};
-    const Runtime runtime = create_runtime(runtime_options_);
-    log_->start();
-    start = Clock::now();
-    const ComputePipeline pipeline = runtime.load(module).compute(compute_);
-    compile_ms_ += milliseconds_since(start);
-    try {
-      return use(runtime, pipeline);
-    } catch (const Error& error) {
-      if (std::string_view(error.what()).starts_with(module.name())) throw;
-      throw Error(error.kind(), fmt::format("{}: {}", module.name(), error.what()));
-    }
-  }
-
- private:
-  ExitStatus use(const Runtime& runtime, const ComputePipeline& pipeline) {
-    Workspace workspace(runtime, pipeline.parameters(), pipeline.manifest(), options_.assignments);
+  const Module module = session.load(options.session.source, options.file);
+  const Runtime runtime = session.open();
+  const ComputePipeline pipeline = session.compile([&] { return runtime.load(module).compute(compute); });
+  return session.naming_files([&] {
+    Workspace workspace(runtime, pipeline.parameters(), options.assignments);
     // This checks and uploads the values, so that the first repeat is timed like the others.
     pipeline.run(workspace.bindings(), groups(0));
-    runtime.wait();
-    const Outputs outputs(options_.outputs, workspace);
-    for (const std::vector<std::string>& pair : swaps_) {
-      for (int there_and_back = 0; there_and_back < 2; ++there_and_back) workspace.swap(pair[0], pair[1]);
-    }
-    dispatch(runtime, pipeline, workspace);
-
-    const std::vector<std::string> differences = outputs.differences();
-    const std::string report = fmt::format("{}", fmt::join(differences, ""));
-    const std::string text = options_.json ? json(runtime, outputs, differences) : outputs.text() + report;
-    outputs.save();
-    print_result(text);
-    if (options_.json) print_message(report);
-    return differences.empty() ? ExitStatus::success : ExitStatus::program_fault;
-  }
-
-  void dispatch(const Runtime& runtime, const ComputePipeline& pipeline, Workspace& workspace) {
-    const Grid grid = grid_ ? *grid_ : grid_of(workspace, options_.threads);
-    Watchdog watchdog(runtime, options_.file, timeout_, repeats_);
-    for (std::uint64_t repeat = 0; repeat < repeats_; ++repeat) {
-      for (const std::vector<std::string>& pair : swaps_) {
-        if (repeat != 0) workspace.swap(pair[0], pair[1]);
-      }
-      const Clock::time_point start = Clock::now();
-      watchdog.wait(pipeline.run(workspace.bindings(), grid));
-      if (options_.json) dispatch_ms_.push_back(milliseconds_since(start));
-    }
-  }
-
-  [[nodiscard]] std::string json(const Runtime& runtime, const Outputs& outputs,
-                                 std::vector<std::string> differences) const {
-    for (std::string& report : differences) report = json_string(report.substr(0, report.size() - 1));
-    return fmt::format(
-        R"({{"device": {}, "compile_ms": {:.3f}, "dispatch_ms": [{:.6f}], "values": {}, "log": {}, "findings": [], )"
-        R"("differences": [{}]}})"
-        "\n",
-        json_string(runtime.device().id), compile_ms_, fmt::join(dispatch_ms_, ", "), outputs.json(), log_->json(),
-        fmt::join(differences, ", "));
-  }
-
-  const RunOptions& options_;
-  std::optional<Grid> grid_;
-  std::uint64_t repeats_;
-  ComputeOptions compute_;
-  RuntimeOptions runtime_options_;
-  std::shared_ptr<Log> log_;
-  std::optional<double> timeout_;
-  std::vector<std::vector<std::string>> swaps_;
-
-  double compile_ms_ = 0;
-  std::vector<double> dispatch_ms_;
-};
+    const Grid grid = given_grid ? *given_grid : grid_of(workspace, options.threads);
+    return session.finish(runtime, workspace, options.session.outputs,
+                          [&] { return pipeline.run(workspace.bindings(), grid); });
+  });
+}
 
 }  // namespace
 
@@ -235,20 +95,11 @@ void add_run(CommandLine& command_line) {
       .option("--threads", "X[,Y[,Z]]|NAME", options->threads,
               "Invocations, rounded up to groups; or a binding's shape")
       .option("--groups", "X[,Y[,Z]]", options->groups, "Workgroups")
-      .option("--const", "NAME=V", options->constants, "Set a specialisation constant, by name or id");
-  options->outputs.add_to(command);
-  command.option("--repeat", "N", options->repeat, "Dispatch N times on the same data")
-      .option("--swap", "A,B", options->swaps, "Exchange two bindings between repeats")
-      .option("--timeout", "S", options->timeout, "Stop after S seconds of dispatching")
-      .option("--device", "D", options->device, "cpu, gpu, vulkan or vulkan:N (default: a hardware GPU, else cpu)")
-      .option("--cpu-threads", "N", options->cpu_threads, "How many threads the CPU device uses")
-      .option("--subgroup-size", "N", options->subgroup_size, "Require this subgroup size")
-      .flag("--fast-math", options->source.fast_math, "Let arithmetic be reordered, and assume no infinities or NaNs")
-      .flag("--json", options->json, "Print one JSON object, with times");
-  options->source.add_to(command);
+      .option("--subgroup-size", "N", options->subgroup_size, "Require this subgroup size");
+  options->session.add_to(command);
   command.examples(examples).action([options] {
     stop_on_interrupt(options->file);
-    return Run(*options).perform();
+    return run(*options);
   });
 }
 

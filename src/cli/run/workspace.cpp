@@ -26,6 +26,8 @@ bool overlap(const Parameter& one, const Parameter& other) {
          (left == one.members.end() || right == other.members.end());
 }
 
+Result result_of(const Texture& texture) { return {read_texels(texture), texel_shape(texture), texture}; }
+
 Value texture_value(const Texture& texture, const std::optional<Sampler>& sampler) {
   return sampler ? sampled(texture, *sampler) : Value(texture);
 }
@@ -36,9 +38,8 @@ Value Result::plain() const { return texture ? packed : packed.packed(tight_layo
 
 Value Result::shaped() const { return texture ? packed : reshaped(plain(), shape); }
 
-Workspace::Workspace(Runtime runtime, Parameters parameters, const Manifest& manifest,
-                     const std::vector<std::string>& assignments)
-    : runtime_(std::move(runtime)), parameters_(std::move(parameters)), manifest_(manifest) {
+Workspace::Workspace(Runtime runtime, Parameters parameters, const std::vector<std::string>& assignments)
+    : runtime_(std::move(runtime)), parameters_(std::move(parameters)) {
   // Names first, so that a misspelt one is reported before any large file is read.
   std::vector<std::pair<std::string, std::string>> pairs;
   std::vector<Parameter> named;
@@ -76,8 +77,8 @@ void Workspace::add(const std::string& name, const std::string& text, Bindings& 
     given.set(name, add_texel_buffer(parameter, name, text));
   } else if (!parameter.layout) {
     given.set(name, add_image(parameter, name, text));
-  } else if (parameter.layout->pointee && !parse_number(text)) {
-    const LayoutPtr pointee = without_block(manifest_.pointees[*parameter.layout->pointee]);
+  } else if (parameter.pointee && !parse_number(text)) {
+    const LayoutPtr pointee = without_block(parameter.pointee);
     given.set(name, *add_resident({&binding, element, parameter.members}, pointee, name, text).resident);
   } else {
     const auto [value, shape] = input(text, name, parameter.layout);
@@ -95,7 +96,7 @@ Value Workspace::add_image(const Parameter& parameter, const std::string& name, 
   const Binding& binding = *parameter.binding;
   const ImageRequest request = ImageRequest::parse(text, name);
   if (binding.kind == BindingKind::sampler) {
-    if (!request.data.empty() || request.mips || !request.format.empty()) {
+    if (!request.data.empty() || request.mips || request.flip || !request.format.empty()) {
       bad_request("{} is a sampler, so it takes only options such as filter=nearest,address=repeat", name);
     }
     return runtime_.sampler(request.sampler);
@@ -113,7 +114,7 @@ Value Workspace::add_image(const Parameter& parameter, const std::string& name, 
 
 Value Workspace::add_texel_buffer(const Parameter& parameter, const std::string& name, const std::string& text) {
   const ImageRequest request = ImageRequest::parse(text, name);
-  if (request.mips || request.has_sampler_options)
+  if (request.mips || request.flip || request.has_sampler_options)
     bad_request("{} is a texel buffer, whose only option is format", name);
   const ImageType& type = *parameter.binding->image;
   std::string format = request.format.empty() ? type.format : request.format;
@@ -166,6 +167,7 @@ std::pair<Workspace::Key, Workspace::Members> Workspace::locate(const std::strin
 }
 
 Shape Workspace::shape_of(const std::string& name) const {
+  if (targets_.contains(name)) return texel_shape(targets_.at(name));
   const auto [key, members] = locate(name);
   const auto& shapes = held_.at(key).shapes;
   const auto known = shapes.find(members);
@@ -173,6 +175,7 @@ Shape Workspace::shape_of(const std::string& name) const {
 }
 
 Result Workspace::read(const std::string& name) const {
+  if (targets_.contains(name)) return result_of(targets_.at(name));
   const auto [key, members] = locate(name);
   const Held& held = held_.at(key);
   const auto shape = held.shapes.find(members);
@@ -191,14 +194,16 @@ Result Workspace::read(const std::string& name) const {
   return {value, value.layout()->element ? Shape{value.size()} : Shape{}};
 }
 
+Result Workspace::interpret_like(const Texture& model, const ImageType& type, const std::string& name,
+                                 const std::string& text) const {
+  return result_of(make_texture(runtime_, {.data = text, .format = model.options().format}, type, name));
+}
+
 Result Workspace::interpret(const std::string& name, const std::string& text) const {
+  if (targets_.contains(name)) return interpret_like(targets_.at(name), {}, name, text);
   const auto [key, members] = locate(name);
   const Held& held = held_.at(key);
-  if (held.texture) {
-    const ImageRequest request{.data = text, .format = held.texture->options().format};
-    const Texture texture = make_texture(runtime_, request, *std::get<const Binding*>(key)->image, name);
-    return {read_texels(texture), texel_shape(texture), texture};
-  }
+  if (held.texture) return interpret_like(*held.texture, *std::get<const Binding*>(key)->image, name, text);
   LayoutPtr layout = held.layout;
   for (const std::size_t member : members) layout = layout->members[member].layout;
   // For an expectation, `zeros` alone stands for as many as there are.

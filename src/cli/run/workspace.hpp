@@ -29,11 +29,13 @@ struct Result {
 
 class Workspace {
  public:
-  /// Takes NAME=VALUE words. `manifest` is that of `parameters`.
-  Workspace(Runtime runtime, Parameters parameters, const Manifest& manifest,
-            const std::vector<std::string>& assignments);
+  /// Takes NAME=VALUE words.
+  Workspace(Runtime runtime, Parameters parameters, const std::vector<std::string>& assignments);
 
   [[nodiscard]] const Bindings& bindings() const { return bindings_; }
+
+  /// Lets a pass's target be read under this name, in place of any binding that has it.
+  void add_target(const std::string& name, const Texture& texture) { targets_[name] = texture; }
 
   /// Refuses a name that `read` could not read. The shape is empty where it is no array.
   [[nodiscard]] Shape shape_of(const std::string& name) const;
@@ -70,12 +72,14 @@ class Workspace {
   void make_residents(const Bindings& given);
 
   [[nodiscard]] BufferInput input(const std::string& text, const std::string& name, const LayoutPtr& layout) const;
+  [[nodiscard]] Result interpret_like(const Texture& model, const ImageType& type, const std::string& name,
+                                      const std::string& text) const;
   /// What holds a name's value, and the members that lead to it from there.
   [[nodiscard]] std::pair<Key, Members> locate(const std::string& name) const;
 
   Runtime runtime_;
   Parameters parameters_;
-  const Manifest& manifest_;
+  std::map<std::string, Texture> targets_;
   std::map<Key, Held> held_;
   Bindings bindings_;
 };

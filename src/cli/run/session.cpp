@@ -1,0 +1,153 @@
+#include "cli/run/session.hpp"
+
+#include <fmt/format.h>
+
+#include <mutex>
+
+#include "cli/console.hpp"
+#include "cli/data/json.hpp"
+#include "cli/options.hpp"
+#include "cli/run/watchdog.hpp"
+#include "support/error.hpp"
+
+namespace spry::cli {
+namespace {
+
+constexpr std::uint64_t most_repeats = 1'000'000'000;
+constexpr std::uint64_t most_cpu_threads = 4096;
+
+}  // namespace
+
+/// The lines that a shader prints: shown as they come, or kept for the JSON.
+class Session::Log {
+ public:
+  explicit Log(bool keep) : keep_(keep) {}
+
+  /// What a device says about itself while it opens is left out.
+  void start() {
+    const std::scoped_lock lock(mutex_);
+    started_ = true;
+  }
+
+  void add(std::string_view line) {
+    const std::scoped_lock lock(mutex_);
+    if (!started_) return;
+    if (keep_) {
+      lines_.push_back(json_string(line));
+    } else {
+      std::fputs(fmt::format("{}\n", line).c_str(), stdout);
+    }
+  }
+
+  std::string json() {
+    const std::scoped_lock lock(mutex_);
+    return fmt::format("[{}]", fmt::join(lines_, ", "));
+  }
+
+ private:
+  bool keep_;
+  bool started_ = false;
+  std::mutex mutex_;
+  std::vector<std::string> lines_;
+};
+
+void SessionOptions::add_to(Command& command) {
+  command.option("--const", "NAME=V", constants, "Set a specialisation constant, by name or id");
+  outputs.add_to(command);
+  command.option("--repeat", "N", repeat, "Run N times on the same data")
+      .option("--swap", "A,B", swaps, "Exchange two bindings between repeats")
+      .option("--timeout", "S", timeout, "Stop after S seconds of running")
+      .option("--device", "D", device, "cpu, gpu, vulkan or vulkan:N (default: a hardware GPU, else cpu)")
+      .option("--cpu-threads", "N", cpu_threads, "How many threads the CPU device uses")
+      .flag("--fast-math", source.fast_math, "Let arithmetic be reordered, and assume no infinities or NaNs")
+      .flag("--json", json, "Print one JSON object, with times");
+  source.add_to(command);
+}
+
+Session::Session(const SessionOptions& options)
+    : json_(options.json),
+      repeats_(parse_count(options.repeat, "--repeat", 1, most_repeats)),
+      log_(std::make_shared<Log>(options.json)) {
+  if (!options.cpu_threads.empty()) {
+    runtime_options_.cpu_threads = parse_count(options.cpu_threads, "--cpu-threads", 1, most_cpu_threads);
+  }
+  if (!options.timeout.empty()) timeout_ = parse_amount(options.timeout, "--timeout");
+  if (timeout_ == 0) bad_request("--timeout takes more than 0 seconds; leave it out for no limit");
+  if (!options.device.empty()) runtime_options_.devices = split(options.device, ',');
+  runtime_options_.log = [log = log_](std::string_view line) { log->add(line); };
+  for (const std::string& swap : options.swaps) {
+    swaps_.push_back(split(swap, ','));
+    if (swaps_.back().size() != 2) bad_request("\"{}\" is not of the form --swap A,B", swap);
+  }
+}
+
+double Session::milliseconds_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+Module Session::load(const SourceOptions& source, const std::string& file) {
+  return runtime_options_.programs.emplace_back(compile([&] {
+    Module module = source.load(file);
+    module.validate();
+    return module;
+  }));
+}
+
+Runtime Session::open() {
+  Runtime runtime = create_runtime(runtime_options_);
+  log_->start();
+  return runtime;
+}
+
+ExitStatus Session::naming_files(const std::function<ExitStatus()>& action) const {
+  try {
+    return action();
+  } catch (const Error& error) {
+    for (const Module& module : runtime_options_.programs) {
+      if (std::string_view(error.what()).starts_with(module.name())) throw;
+    }
+    throw Error(error.kind(), fmt::format("{}: {}", runtime_options_.programs.back().name(), error.what()));
+  }
+}
+
+ExitStatus Session::finish(const Runtime& runtime, Workspace& workspace, const OutputOptions& options,
+                           const std::function<Completion()>& call) {
+  runtime.wait();
+  const Outputs outputs(options, workspace);
+  for (const std::vector<std::string>& pair : swaps_) {
+    for (int there_and_back = 0; there_and_back < 2; ++there_and_back) workspace.swap(pair[0], pair[1]);
+  }
+  repeat(runtime, workspace, call);
+
+  const std::vector<std::string> differences = outputs.differences();
+  const std::string report = fmt::format("{}", fmt::join(differences, ""));
+  const std::string text = json_ ? json(runtime, outputs, differences) : outputs.text() + report;
+  outputs.save();
+  print_result(text);
+  if (json_) print_message(report);
+  return differences.empty() ? ExitStatus::success : ExitStatus::program_fault;
+}
+
+void Session::repeat(const Runtime& runtime, Workspace& workspace, const std::function<Completion()>& call) {
+  Watchdog watchdog(runtime, runtime_options_.programs.back().name(), timeout_, repeats_);
+  for (std::uint64_t round = 0; round < repeats_; ++round) {
+    for (const std::vector<std::string>& pair : swaps_) {
+      if (round != 0) workspace.swap(pair[0], pair[1]);
+    }
+    const Clock::time_point start = Clock::now();
+    watchdog.wait(call());
+    if (json_) dispatch_ms_.push_back(milliseconds_since(start));
+  }
+}
+
+std::string Session::json(const Runtime& runtime, const Outputs& outputs, std::vector<std::string> differences) const {
+  for (std::string& report : differences) report = json_string(report.substr(0, report.size() - 1));
+  return fmt::format(
+      R"({{"device": {}, "compile_ms": {:.3f}, "dispatch_ms": [{:.6f}], "values": {}, "log": {}, "findings": [], )"
+      R"("differences": [{}]}})"
+      "\n",
+      json_string(runtime.device().id), compile_ms_, fmt::join(dispatch_ms_, ", "), outputs.json(), log_->json(),
+      fmt::join(differences, ", "));
+}
+
+}  // namespace spry::cli

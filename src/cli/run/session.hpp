@@ -1,0 +1,77 @@
+// What `spry run` and `spry render` share: choosing a device, repeating a call on it, and reporting the results.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/run/outputs.hpp"
+#include "cli/run/workspace.hpp"
+#include "cli/tools/source_options.hpp"
+
+namespace spry::cli {
+
+struct SessionOptions {
+  SourceOptions source;
+  std::vector<std::string> constants;
+  std::string device;
+  OutputOptions outputs;
+  std::string repeat = "1";
+  std::vector<std::string> swaps;
+  std::string timeout;
+  std::string cpu_threads;
+  bool json = false;
+
+  void add_to(Command& command);
+};
+
+class Session {
+ public:
+  /// Reads the options, so that a mistake in one is reported before anything is compiled.
+  explicit Session(const SessionOptions& options);
+
+  /// Calls `action`, and counts its time as that of compiling.
+  template <class Action>
+  auto compile(Action action) {
+    const Clock::time_point start = Clock::now();
+    auto result = action();
+    compile_ms_ += milliseconds_since(start);
+    return result;
+  }
+
+  /// Loads and validates.
+  Module load(const SourceOptions& source, const std::string& file);
+  /// A device that has what the loaded modules need.
+  Runtime open();
+
+  /// Repeats `call`, then prints, saves and compares what the options ask for.
+  ExitStatus finish(const Runtime& runtime, Workspace& workspace, const OutputOptions& options,
+                    const std::function<Completion()>& call);
+
+  /// Calls `action`, and makes sure that the message of an error that it throws starts with a loaded file's name.
+  ExitStatus naming_files(const std::function<ExitStatus()>& action) const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  class Log;
+
+  static double milliseconds_since(Clock::time_point start);
+  void repeat(const Runtime& runtime, Workspace& workspace, const std::function<Completion()>& call);
+  [[nodiscard]] std::string json(const Runtime& runtime, const Outputs& outputs,
+                                 std::vector<std::string> differences) const;
+
+  bool json_;
+  std::uint64_t repeats_;
+  RuntimeOptions runtime_options_;
+  std::shared_ptr<Log> log_;
+  std::optional<double> timeout_;
+  std::vector<std::vector<std::string>> swaps_;
+
+  double compile_ms_ = 0;
+  std::vector<double> dispatch_ms_;
+};
+
+}  // namespace spry::cli

@@ -1,0 +1,18 @@
+// Makes a fragment shader of Shadertoy's `mainImage`. The author's text is left as it is, so its lines keep their
+// numbers.
+#pragma once
+
+#include <string_view>
+
+#include "spirv/module.hpp"
+
+namespace spry::frontend {
+
+/// GLSL for before and after the author's.
+extern const std::string_view shadertoy_preamble;
+extern const std::string_view shadertoy_ending;
+
+/// WebGL starts every variable as zero, and terse shaders rely on that.
+spirv::Module with_variables_zeroed(const spirv::Module& module);
+
+}  // namespace spry::frontend
