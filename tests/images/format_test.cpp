@@ -130,6 +130,29 @@ void main() {
   EXPECT_EQ(texture.read<std::uint64_t>(), (std::vector<std::uint64_t>{0x0123456889ABCDF0, 0xFEDCBA9876543210}));
 }
 
+TEST_P(Formats, AFilterBlendsWhatTheHostReads) {
+  const ComputePipeline pipeline = probe("layout(binding = 2) uniform sampler2D image;", "textureLod(image, p.xy, 0)");
+  const Sampler sampler = runtime().sampler({.address_u = AddressMode::repeat});
+  Vec4s inputs;
+  for (std::uint32_t x = 0; x < texels; ++x) inputs.push_back({(static_cast<float>(x) + 0.75F) / texels});
+  for (const char* name : {"r8snorm", "r8unorm-srgb", "gr4unorm", "r16unorm", "r5g6b5unorm", "rgb8unorm",
+                           "rgba8unorm-srgb", "rg16snorm", "rgba16unorm", "depth24plus"}) {
+    const Format& format = format::named(name);
+    std::vector<std::byte> bytes(std::size_t{texels} * format.bytes);
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+      bytes[i] = static_cast<std::byte>(format.bytes == 1 ? i * 7 : random_());
+    Texture texture = runtime().texture({.width = texels, .format = name});
+    texture.write_bytes(bytes);
+    const Vec4s actual = evaluate(pipeline, {{"image", sampled(texture, sampler)}}, inputs);
+    const auto number = [&](std::size_t i) {
+      return format::decode(format, &bytes[i / 4 % texels * format.bytes])[i % 4];
+    };
+    for (std::size_t i = 0; i < 4 * actual.size(); ++i) {
+      ASSERT_NEAR(actual[i / 4][i % 4], 0.75 * number(i) + 0.25 * number(i + 4), 3e-5) << name << " number " << i;
+    }
+  }
+}
+
 TEST_P(Formats, AFilterKeepsAPlainColourAndItsBorder) {
   const ComputePipeline pipeline =
       probe("layout(binding = 2) uniform sampler2D image;", "textureLod(image, p.xy, p.z)");

@@ -10,6 +10,9 @@
 
 namespace spry::compiler {
 
+/// A filter loads texels up to this size in pairs, so a texture's memory goes on for so many bytes past its last.
+constexpr std::uint32_t paired_texel_bytes = 4;
+
 struct ImageVariant {
   std::uint32_t set = 0;
   std::uint32_t binding = 0;

@@ -17,14 +17,6 @@ using std::numbers::pi;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
-/// Coefficients go from the constant term up.
-Expr polynomial(const Expr& x, std::initializer_list<double> coefficients) {
-  auto coefficient = std::rbegin(coefficients);
-  Expr sum = x.like(*coefficient);
-  while (++coefficient != std::rend(coefficients)) sum = fma(sum, x, *coefficient);
-  return sum;
-}
-
 /// Unlike `clamp`, it lets a NaN through.
 Expr limit(const Expr& x, double low, double high) { return min(high, max(low, x)); }
 
@@ -93,6 +85,13 @@ Expr inverse_hyperbolic(const Expr& x, double offset) {
 }
 
 }  // namespace
+
+Expr polynomial(const Expr& x, std::initializer_list<double> coefficients) {
+  auto coefficient = std::rbegin(coefficients);
+  Expr sum = x.like(*coefficient);
+  while (++coefficient != std::rend(coefficients)) sum = fma(sum, x, *coefficient);
+  return sum;
+}
 
 Expr exp2(const Expr& x) {
   const Expr bounded = limit(x, -127, 128);

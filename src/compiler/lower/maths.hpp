@@ -10,6 +10,9 @@ namespace spry::compiler::maths {
 
 using ir::Expr;
 
+/// The constant term comes first.
+Expr polynomial(const Expr& x, std::initializer_list<double> coefficients);
+
 Expr exp2(const Expr& x);
 Expr exp(const Expr& x);
 Expr log2(const Expr& x);

@@ -23,10 +23,8 @@ Expr wrap(AddressMode mode, const Expr& coordinate, const Expr& size, bool is_se
       return is_second ? select(equal(coordinate, size), 0, coordinate) : coordinate.apply(Op::umin, size - 1);
     case AddressMode::mirror_repeat: return max(min(coordinate, size * 2 - 1 - coordinate), 0);
     case AddressMode::mirror_clamp: return min(max(coordinate, ~coordinate), size - 1);
-    case AddressMode::clamp: return clamp(coordinate, 0, size - 1);
-    case AddressMode::border: break;
+    default: return clamp(coordinate, 0, size - 1);
   }
-  return coordinate;
 }
 
 Expr passes(Compare compare, const Expr& reference, const Expr& stored) {
@@ -108,8 +106,8 @@ LevelSampler::Span LevelSampler::span(std::size_t axis, const Expr& linear) cons
   }
   Span result{.weight = select(linear, fraction(position), 0)};
   for (int i = 0; i < (nearest ? 1 : 2); ++i) {
-    result.coordinates.push_back(wrap(mode, first + i, size, i == 1));
-    result.inside.push_back(mode == AddressMode::border ? (first + i).apply(Op::ult, size) : equal(size, size));
+    result.coordinates.push_back(point_.face && !nearest ? first + i : wrap(mode, first + i, size, i == 1));
+    result.inside.push_back(mode == AddressMode::border ? (first + i).apply(Op::ult, size) : always());
   }
   return result;
 }
@@ -120,10 +118,47 @@ std::vector<LevelSampler::Span> LevelSampler::spans(const Expr& linear) const {
   return result;
 }
 
-ScaledColor LevelSampler::read_texel(const Expr& index, const Expr& inside) const {
-  const Address address = image_.texel_at(index, format_.bytes);
-  ScaledColor read =
-      texel::decode_for_filter(format_, texel::load(image_.lowering.builder, format_, address, image_.flags));
+texel::Words LevelSampler::load(const Expr& index) const {
+  return texel::load(image_.lowering.builder, format_, image_.texel_at(index, format_.bytes), image_.flags);
+}
+
+std::vector<texel::Words> LevelSampler::load_rows(const Exprs& rows, const Exprs& columns) const {
+  if (columns.size() == 2 && paired_texel_bytes % format_.bytes == 0) return load_pairs(rows, columns[0], columns[1]);
+  std::vector<texel::Words> words;
+  for (const Expr& row : rows) {
+    for (const Expr& column : columns) words.push_back(load(row + column));
+  }
+  return words;
+}
+
+// Loads are most of a filter's cost, so small texels take one for two. Only where a row repeats are the two apart.
+std::vector<texel::Words> LevelSampler::load_pairs(const Exprs& rows, const Expr& first, const Expr& second) const {
+  const AddressMode mode = sampler_.address[0];
+  const bool mirrors = mode == AddressMode::mirror_repeat || mode == AddressMode::mirror_clamp;
+  const Expr rises = first < second;
+  Exprs wrapped;
+  if (mode == AddressMode::repeat) {
+    wrapped = replaced_where(!rises, Exprs(rows.size(), first.like(0)), [&] {
+      Exprs starts;
+      for (const Expr& row : rows) starts.push_back(load(row)[0]);
+      return starts;
+    });
+  }
+  const unsigned bits = 8 * format_.bytes;
+  std::vector<texel::Words> words;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Address address = image_.texel_at(rows[i] + (mirrors ? min(first, second) : first), format_.bytes);
+    const Expr pair = first.like(first.builder().load(ir::integer_type(2 * bits), address, image_.flags));
+    const Expr left = pair.resize(Type::i32);  // Decoding ignores the bits above a texel.
+    const Expr right = pair.apply(Op::lshr, bits).resize(Type::i32);
+    words.push_back({mirrors ? select(second < first, right, left) : left});
+    words.push_back({select(rises, right, wrapped.empty() ? left : wrapped[i])});
+  }
+  return words;
+}
+
+ScaledColor LevelSampler::interpret(const texel::Words& words, const Expr& inside) const {
+  ScaledColor read = texel::decode_for_filter(format_, words);
   for (std::size_t i = 0; i < read.color.size(); ++i) {
     Expr& value = read.color[i];
     if (value.type() == Type::f64) value = value.convert(Op::float_convert, Type::f32);
@@ -140,25 +175,28 @@ ScaledColor LevelSampler::read_texel(const Expr& index, const Expr& inside) cons
 std::vector<ScaledColor> LevelSampler::read(const std::vector<Span>& spans) const {
   if (point_.face && spans[0].coordinates.size() == 2) return read_across_edges(spans[0], spans[1]);
   const Expr layer = point_.face ? point_.layer + *point_.face : point_.layer;
-  std::vector<std::pair<Expr, Expr>> places{{layer, equal(layer, layer)}};
-  for (std::size_t axis = spans.size(); axis-- > 0;) {
-    std::vector<std::pair<Expr, Expr>> finer;
-    for (const auto& [index, inside] : places) {
-      const Expr row = axis == 0 ? index * size_[axis] + start_ : index * size_[axis];
-      for (std::size_t i = 0; i < spans[axis].coordinates.size(); ++i) {
-        finer.emplace_back(row + spans[axis].coordinates[i], inside & spans[axis].inside[i]);
-      }
+  Exprs rows{layer};
+  for (std::size_t axis = spans.size() - 1; axis > 0; --axis) {
+    Exprs finer;
+    for (const Expr& row : rows) {
+      for (const Expr& coordinate : spans[axis].coordinates) finer.push_back(row * size_[axis] + coordinate);
     }
-    places = std::move(finer);
+    rows = std::move(finer);
   }
+  for (Expr& row : rows) row = row * size_[0] + start_;
+
   std::vector<ScaledColor> texels;
-  for (const auto& [index, inside] : places) texels.push_back(read_texel(index, inside));
+  for (const texel::Words& words : load_rows(rows, spans[0].coordinates)) {
+    Expr inside = always();
+    for (std::size_t axis = 0; axis < spans.size(); ++axis)
+      inside = inside & spans[axis].inside[texels.size() >> axis & 1];
+    texels.push_back(interpret(words, inside));
+  }
   return texels;
 }
 
 // Few positions are near an edge, so that work is under branches.
 std::vector<ScaledColor> LevelSampler::read_across_edges(const Span& across, const Span& down) const {
-  ir::Builder& builder = image_.lowering.builder;
   const Expr& size = size_[0];
   const Expr face = point_.face.value_or(size.like(0));
   const auto indices = [&](bool may_cross) {
@@ -174,7 +212,7 @@ std::vector<ScaledColor> LevelSampler::read_across_edges(const Span& across, con
   const Expr leaves_down = !(down.inside[0] & down.inside[1]);
   std::vector<ScaledColor> texels;
   for (const Expr& index : replaced_where(leaves_across | leaves_down, indices(false), [&] { return indices(true); })) {
-    texels.push_back(read_texel(index, index.like(builder.boolean(true))));
+    texels.push_back(interpret(load(index), always()));
   }
 
   const auto flatten = [](const std::vector<ScaledColor>& colors) {
@@ -196,9 +234,7 @@ std::vector<ScaledColor> LevelSampler::read_across_edges(const Span& across, con
   return texels;
 }
 
-std::vector<ScaledColor> LevelSampler::covered() const {
-  return read(spans(start_.like(start_.builder().boolean(true))));
-}
+std::vector<ScaledColor> LevelSampler::covered() const { return read(spans(always())); }
 
 ScaledColor LevelSampler::filter(const Expr& linear) const {
   const std::vector<Span> along = spans(linear);

@@ -36,7 +36,12 @@ class LevelSampler {
   [[nodiscard]] Span span(std::size_t axis, const Expr& linear) const;
   [[nodiscard]] std::vector<texel::ScaledColor> read(const std::vector<Span>& spans) const;
   [[nodiscard]] std::vector<texel::ScaledColor> read_across_edges(const Span& across, const Span& down) const;
-  [[nodiscard]] texel::ScaledColor read_texel(const Expr& index, const Expr& inside) const;
+  [[nodiscard]] texel::Words load(const Expr& index) const;
+  [[nodiscard]] std::vector<texel::Words> load_rows(const Exprs& rows, const Exprs& columns) const;
+  [[nodiscard]] std::vector<texel::Words> load_pairs(const Exprs& rows, const Expr& first, const Expr& second) const;
+  /// Decodes a texel or takes the border, and compares where there is a reference.
+  [[nodiscard]] texel::ScaledColor interpret(const texel::Words& words, const Expr& inside) const;
+  [[nodiscard]] Expr always() const { return start_.like(start_.builder().boolean(true)); }
 
   const Image& image_;
   const format::Format& format_;

@@ -68,8 +68,16 @@ Expr from_srgb(const Expr& level) {
   return level.like(builder.load(Type::f32, builder.element(table, level, sizeof(float))));
 }
 
+/// Within 0.00003, which is a 250th of a step at most. It is several times quicker than the table.
+Expr roughly_from_srgb(const Expr& bits) {
+  const Expr level = to_float(bits);
+  const Expr curved = maths::polynomial(
+      (255 - level) * (1.0 / 255), {1, -2.27359615, 1.49147971, -0.105532654, -0.211678674, 0.181621862, -0.081417579});
+  return select(bits < 11, level * (1 / (255 * 12.92)), curved);
+}
+
 /// The number, and the factor that it still lacks.
-std::pair<Expr, double> decode_channel(const Format& format, const Channel& channel, const Words& words) {
+std::pair<Expr, double> decode_channel(const Format& format, const Channel& channel, const Words& words, bool exact) {
   const Expr bits = field(format, channel, words);
   const auto most = static_cast<double>(highest(channel));
   switch (channel.numeric) {
@@ -79,13 +87,26 @@ std::pair<Expr, double> decode_channel(const Format& format, const Channel& chan
     case Numeric::sscaled: return {to_float(bits), 1};
     case Numeric::uint:
     case Numeric::sint: break;
-    case Numeric::srgb: return {from_srgb(bits), 1};
+    case Numeric::srgb: return {exact ? from_srgb(bits) : roughly_from_srgb(bits), 1};
     case Numeric::sfloat: return {channel.bits == 16 ? from_half(bits) : bits.as_float(), 1};
     case Numeric::ufloat: return {from_half(bits << (15 - channel.bits)), 1};
     case Numeric::shared_exponent:
       return {to_float(bits) * power_of_two(field(format, shared_exponent, words) - shared_bias), 1};
   }
   return {bits, 1};
+}
+
+ScaledColor decode_channels(const Format& format, const Words& words, bool exact) {
+  ir::Builder& builder = words.at(0).builder();
+  const unsigned bits = std::max(format.channels[0].bits, 32U);
+  const Type type = format.kind() == ScalarKind::floating ? ir::float_type(bits) : ir::integer_type(bits);
+  const Expr zero(builder, builder.constant(type, 0));
+  ScaledColor scaled{.color = {zero, zero, zero, zero.like(1)}};
+  for (std::size_t i = 0; i < 4; ++i) {
+    if (format.channels[i].bits == 0) continue;
+    std::tie(scaled.color[i], scaled.factors[i]) = decode_channel(format, format.channels[i], words, exact);
+  }
+  return scaled;
 }
 
 /// A small unsigned float has a half's exponent, and no sign.
@@ -171,16 +192,7 @@ void store(const Format& format, const ir::Address& texel, const Words& words, i
 }
 
 ScaledColor decode_for_filter(const Format& format, const Words& words) {
-  ir::Builder& builder = words.at(0).builder();
-  const unsigned bits = std::max(format.channels[0].bits, 32U);
-  const Type type = format.kind() == ScalarKind::floating ? ir::float_type(bits) : ir::integer_type(bits);
-  const Expr zero(builder, builder.constant(type, 0));
-  ScaledColor scaled{.color = {zero, zero, zero, zero.like(1)}};
-  for (std::size_t i = 0; i < 4; ++i) {
-    if (format.channels[i].bits == 0) continue;
-    std::tie(scaled.color[i], scaled.factors[i]) = decode_channel(format, format.channels[i], words);
-  }
-  return scaled;
+  return decode_channels(format, words, false);
 }
 
 // The factor is split in two, so that the product is rounded as a quotient would be.
@@ -194,7 +206,7 @@ Color apply_factors(const ScaledColor& scaled) {
   return color;
 }
 
-Color decode(const Format& format, const Words& words) { return apply_factors(decode_for_filter(format, words)); }
+Color decode(const Format& format, const Words& words) { return apply_factors(decode_channels(format, words, true)); }
 
 Words encode(const Format& format, const Color& color) {
   if (format.channels[0].numeric == Numeric::shared_exponent) return {encode_shared_exponent(format, color)};

@@ -32,6 +32,7 @@ struct ScaledColor {
   std::array<double, 4> factors{1, 1, 1, 1};
 };
 
+/// sRGB is approximate here.
 ScaledColor decode_for_filter(const format::Format& format, const Words& words);
 /// Exact where a product is a whole number, as one is for white.
 Color apply_factors(const ScaledColor& scaled);

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "compiler/lower/image_variants.hpp"
 #include "support/error.hpp"
 
 namespace spry::device::cpu {
@@ -45,12 +46,13 @@ CpuTexture::CpuTexture(const TextureOptions& checked) : Texture(with_real_usage(
     level_starts_.at(level) = count;
     count += volume(size(level)) * checked.samples * checked.layers;
   }
-  if (count >= texel_limit || count * format().bytes > compiler::range_size_limit) {
+  const std::uint64_t bytes = count * format().bytes + compiler::paired_texel_bytes;
+  if (count >= texel_limit || bytes > compiler::range_size_limit) {
     bad_request(
         "a texture on the CPU device must be under 8 GiB and 2^31 texels, and this one is {} texels of {} bytes", count,
         format().bytes);
   }
-  memory_ = Memory(count * format().bytes);
+  memory_ = Memory(bytes);
 }
 
 std::uint64_t CpuTexture::start(std::uint32_t level, std::uint32_t layer, std::uint32_t sample) const {
