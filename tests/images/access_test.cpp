@@ -143,6 +143,14 @@ TEST_P(CpuImages, WhatTheDeviceLacksIsRefused) {
       message_of(ErrorKind::unsupported,
                  [&] { std::ignore = runtime().texture({.format = "depth32float", .usage = TextureUsage::storage}); }),
       HasSubstr("depth32float"));
+  EXPECT_THAT(
+      message_of(ErrorKind::unsupported,
+                 [&] {
+                   std::ignore = probe(
+                       "#extension GL_ARB_sparse_texture2 : require\nlayout(binding = 2) uniform sampler2D image;",
+                       "sparseTexelFetchARB(image, ivec2(0), 0, p)");
+                 }),
+      HasSubstr("OpImageSparseFetch"));
 }
 
 }  // namespace

@@ -179,6 +179,34 @@ TEST_P(Sampling, ComparisonComesBeforeTheFilter) {
               ElementsAre(1));
 }
 
+TEST_P(Sampling, IntegersKeepTheirValuesAndHaveAnIntegerBorder) {
+  SamplerOptions options = nearest;
+  options.address_u = AddressMode::border;
+  options.border = BorderColor::opaque_white;
+  Texture texture = runtime().texture({.width = 2, .format = "rg16sint", .levels = 2});
+  texture.write({-7, 300, 5, -32768});
+  texture.write({8, 9}, {.level = 1});
+  const Value image = sampled(texture, runtime().sampler(options));
+  EXPECT_EQ(evaluate("isampler2D", "textureLod(image, p.xy, p.z)", image, {{0.2F}, {0.7F}, {0.7F, 0, 0.6F}, {1.2F}}),
+            (Vec4s{{-7, 300, 0, 1}, {5, -32768, 0, 1}, {8, 9, 0, 1}, {1, 1, 0, 1}}));
+  EXPECT_EQ(evaluate("isampler2D", "textureGather(image, p.xy, 1)", image, {{0}, {1}}),
+            (Vec4s{{1, 300, 300, 1}, {-32768, 1, 1, -32768}}));
+}
+
+TEST_P(Sampling, GathersAndComparisonsCrossACubesEdges) {
+  // Near the middle of the edge where the right of +X meets the left of -Z.
+  const TextureOptions options{.width = 2, .height = 2, .dimension = cube, .layers = 12};
+  EXPECT_EQ(evaluate("samplerCubeArray", "textureGather(image, p)", numbered(options), {{1, 0, -0.99F, 1}}),
+            (Vec4s{{27, 46, 44, 25}}));
+  Texture depth =
+      runtime().texture({.width = 2, .height = 2, .format = "depth32float", .dimension = cube, .layers = 6});
+  depth.write(Floats(4, 1), {.first_layer = 5, .layers = 1});
+  const Value image = sampled(depth, runtime().sampler({.compare = Compare::less}));
+  EXPECT_THAT(
+      reds(evaluate("samplerCubeShadow", "textureGrad(image, p, vec3(0), vec3(0))", image, {{1, 0, -0.75, 0.5}})),
+      ElementsAre(0.25));
+}
+
 class CpuSampling : public Probe {};
 SPRY_ON_THE_CPU(CpuSampling);
 
@@ -187,6 +215,14 @@ TEST_P(CpuSampling, NormalisedDepthClampsTheReference) {
   depth.write({1});
   const Value image = sampled(depth, runtime().sampler({.compare = Compare::less_equal}));
   EXPECT_THAT(reds(evaluate("sampler2DShadow", "textureLod(image, p.xyz, 0)", image, {{0, 0, 1.5}})), ElementsAre(1));
+}
+
+TEST_P(CpuSampling, AShaderCanSetTheLeastLevel) {
+  const ComputePipeline pipeline =
+      probe("#extension GL_ARB_sparse_texture_clamp : require\nlayout(binding = 2) uniform sampler2D image;",
+            "textureGradClampARB(image, vec2(0), vec2(0.25, 0), vec2(0), p.x)");
+  EXPECT_THAT(reds(evaluate(pipeline, {{"image", numbered({.width = 8, .levels = 0})}}, {{0}, {2.5}})),
+              ElementsAre(100, 250));
 }
 
 TEST_P(CpuSampling, QuadsGiveTheImplicitLevel) {

@@ -204,11 +204,13 @@ Value Lowering::image_variable(const Instruction& variable, const TypeInfo& type
   while (element->kind == TypeInfo::Kind::array) element = element->element;
   const std::string_view name = module.name_of(variable.result);
   if (element->kind != TypeInfo::Kind::handle) unsupported("the uniform \"{}\" must be in a block", name);
-  return argument({.kind = Argument::Kind::image_descriptors,
-                   .set = module.literal(variable.result, spv::DecorationDescriptorSet).value_or(0),
-                   .binding = module.literal(variable.result, spv::DecorationBinding).value_or(0),
-                   .least_size = element == &type ? std::uint32_t{sizeof(ImageDescriptor)} : 0},
-                  name);
+  Value pointer = argument({.kind = Argument::Kind::image_descriptors,
+                            .set = module.literal(variable.result, spv::DecorationDescriptorSet).value_or(0),
+                            .binding = module.literal(variable.result, spv::DecorationBinding).value_or(0),
+                            .least_size = element == &type ? std::uint32_t{sizeof(ImageDescriptor)} : 0},
+                           name);
+  if (module.decoration(variable.result, spv::DecorationAliased)) pointer.placement.flags = ir::flag::is_volatile;
+  return pointer;
 }
 
 std::optional<Argument> Lowering::argument_at(const Node* base) const {
