@@ -18,7 +18,8 @@ constexpr std::uint32_t least_width = 4;
 bool uses_subgroups(const spirv::Module& module) {
   return std::ranges::any_of(module.capabilities(), [](spv::Capability capability) {
     return (capability >= spv::CapabilityGroupNonUniform && capability <= spv::CapabilityGroupNonUniformQuad) ||
-           capability == spv::CapabilitySubgroupBallotKHR || capability == spv::CapabilitySubgroupVoteKHR;
+           capability == spv::CapabilitySubgroupBallotKHR || capability == spv::CapabilitySubgroupVoteKHR ||
+           capability == spv::CapabilityGroupNonUniformRotateKHR;
   });
 }
 

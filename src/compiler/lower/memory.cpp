@@ -11,13 +11,24 @@ using Kind = TypeInfo::Kind;
 
 constexpr std::uint64_t pointer_part_bytes = sizeof(std::uint64_t);
 
+/// Whether a place holds a pointer as a bare address. A base and size are trusted, so a buffer reference keeps them
+/// only in a variable of its own: in an aggregate they could be left unset, or be overwritten through a neighbour.
+bool holds_raw_address(Lowering& lowering, const Place& place) {
+  if (place.type->kind != Kind::pointer) return false;
+  if (place.placement.decorated) return true;
+  const ir::Object* object = lowering.builder.program().object_at(place.address.base);
+  const bool is_alone =
+      object != nullptr && object->space == ir::Space::invocation && object->size == place.type->natural_size;
+  return place.type->storage == spv::StorageClassPhysicalStorageBuffer && !is_alone;
+}
+
 void load_parts(Lowering& lowering, const Place& from, Nodes& parts) {
   ir::Builder& builder = lowering.builder;
   const TypeInfo& type = *from.type;
   const ir::Flags flags = from.placement.flags;
   if (type.kind == Kind::scalar) {
     parts.push_back(builder.load(type.scalar, from.address, flags));
-  } else if (type.kind == Kind::pointer && from.placement.decorated) {
+  } else if (holds_raw_address(lowering, from)) {
     const Address address = lowering.resolve(builder.load(Type::i64, from.address, flags));
     parts.insert(parts.end(), {address.base, address.size, address.offset});
   } else if (type.kind == Kind::handle && lowering.argument_at(from.address.base)) {
@@ -37,7 +48,7 @@ void store_parts(Lowering& lowering, const Place& to, std::span<Node* const> par
   const ir::Flags flags = to.placement.flags;
   if (type.kind == Kind::scalar) {
     builder.store(to.address, parts[0], flags);
-  } else if (type.kind == Kind::pointer && to.placement.decorated) {
+  } else if (holds_raw_address(lowering, to)) {
     builder.store(to.address, lowering.raw_address({parts[0], parts[1], parts[2]}), flags);
   } else if (type.kind == Kind::pointer || type.kind == Kind::handle) {
     for (std::uint64_t i = 0; i < type.parts; ++i) {
@@ -99,10 +110,8 @@ Expr array_length(Lowering& lowering, const Instruction& instruction) {
   const Place array = lowering.child(lowering.place(instruction.operand(0)), instruction.operand(1));
   const Expr size = lowering.expr(array.address.size);
   const Expr bytes = size - size.apply(Op::umin, array.address.offset);
-  // The last element need not be followed by its padding.
   const std::uint64_t stride = stride_of(*array.type, array.placement);
-  const std::uint64_t padding = stride - std::min(stride, extent_of(*array.type->element, array.placement));
-  return (bytes + padding).apply(Op::udiv, stride).resize(lowering.types[instruction.type].scalar);
+  return bytes.apply(Op::udiv, stride).resize(lowering.types[instruction.type].scalar);
 }
 
 }  // namespace

@@ -175,7 +175,8 @@ Value Lowering::global_variable(const Instruction& variable) {
 }
 
 Value Lowering::workgroup_variable(const Instruction& variable, const TypeInfo& type) {
-  if (workgroup_blocks_) return {*workgroup_blocks_, {.decorated = true}};
+  if (workgroup_blocks_ && module.decoration(type.id, spv::DecorationBlock))
+    return {*workgroup_blocks_, {.decorated = true}};
   return allocate(type, module.name_of(variable.result), ir::Space::workgroup).address;
 }
 

@@ -130,7 +130,7 @@ DeviceInfo describe_device(std::uint32_t threads) {
                  .storage_buffer_bytes = compiler::range_size_limit,
                  .uniform_buffer_bytes = compiler::range_size_limit,
                  .push_constant_bytes = compiler::push_constant_limit,
-                 .buffer_offset_alignment = 4,
+                 .buffer_offset_alignment = 8,  // Of the widest atomic.
                  .subgroup_size = target.default_width(),
                  .min_subgroup_size = 4,
                  .max_subgroup_size = 64,

@@ -3,11 +3,13 @@
 #include "compiler/codegen/codegen.hpp"
 #include "device/cpu/texture_binding.hpp"
 #include "support/disk_cache.hpp"
+#include "support/float_state.hpp"
 
 namespace spry::device::cpu {
 
 Kernel::Kernel(const spirv::Module& module, const compiler::LowerOptions& options, const compiler::Target& target)
     : variants_(options.variants) {
+  const DefaultFloatState float_state;  // The compiler folds constants with this thread's arithmetic.
   const compiler::Debug debug;
   // Whoever asks about the compiler wants it to run.
   const DiskCache cache = debug.is_on() ? DiskCache("") : DiskCache();

@@ -3,11 +3,12 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <cfenv>
 #include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <system_error>
+
+#include "support/float_state.hpp"
 
 namespace spry::device::cpu {
 namespace {
@@ -20,20 +21,6 @@ void spin_until(const Condition& condition) {
   const auto deadline = std::chrono::steady_clock::now() + spin_time;
   while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
 }
-
-class DefaultFloatState {
- public:
-  DefaultFloatState() {
-    std::fegetenv(&found_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  DefaultFloatState(const DefaultFloatState&) = delete;
-  DefaultFloatState& operator=(const DefaultFloatState&) = delete;
-  ~DefaultFloatState() { std::fesetenv(&found_); }
-
- private:
-  std::fenv_t found_{};
-};
 
 std::uint32_t limit_by_quota(std::uint32_t threads, std::istream& quota_file, std::istream& period_file) {
   std::int64_t quota = 0;
