@@ -76,9 +76,13 @@ Addressing::Index Addressing::single_index(const Term& term) {
   std::vector<Term> leaves;
   flatten_sum({term.index, 1}, 4, emitter_.shapes, leaves);
   std::ranges::sort(leaves, {}, [](const Term& leaf) { return leaf.index->id; });
-  Index index{.varying = emitter_.splat(builder_.getInt32(0)), .uniform = builder_.getInt32(0), .scale = term.scale};
+  Index index{.varying = emitter_.splat(builder_.getInt32(0)),
+              .uniform = builder_.getInt32(0),
+              .scale = term.scale,
+              .is_steady = true};
   for (const Term& leaf : leaves) {
     const ir::Shape& shape = emitter_.shapes[leaf.index];
+    index.is_steady &= shape.is_uniform() || emitter_.is_invariant(leaf.index);
     Value*& sum = shape.is_uniform() ? index.uniform : index.varying;
     Value* value = shape.is_uniform() ? emitter_.scalar(leaf.index) : emitter_.vector(leaf.index);
     sum = leaf.scale > 0 ? builder_.CreateAdd(value, sum) : builder_.CreateSub(sum, value);
@@ -249,35 +253,70 @@ Addressing::Lanes Addressing::narrow_lanes(const Index& index, Value* rest) {
   return {pointers, lanes_inside(index, rest)};
 }
 
-std::optional<Addressing::Indices> Addressing::indices() {
+std::optional<Addressing::LanePointers> Addressing::steady_pointers() {
+  if (!one_object_ || group_.is_always_inside()) return std::nullopt;
+  const Index parts = index();
+  if (!parts.is_steady) return std::nullopt;
+  Value* least = builder_.CreateIntMinReduce(parts.varying, /*IsSigned=*/true);
+  Value* greatest = builder_.CreateIntMaxReduce(parts.varying, /*IsSigned=*/true);
+  const auto distance_to = [=, this](Value* index) {
+    return builder_.CreateMul(builder_.CreateZExt(builder_.CreateSub(index, least), builder_.getInt64Ty()),
+                              builder_.getInt64(parts.scale));
+  };
+  Value* first = offset_of(parts, least);
+  Value* room = builder_.CreateBinaryIntrinsic(
+      intrinsic::usub_sat, limit_for(emitter_.scalar(group_.size()), group_.extent()), distance_to(greatest));
+  Value* unwrapped =
+      builder_.CreateICmpSLE(builder_.CreateAdd(least, parts.uniform), builder_.CreateAdd(greatest, parts.uniform));
+  // The distances are worked out before the test, from where they can leave the loop.
+  std::vector<Value*> distances;
+  for (unsigned lane = 0; lane < emitter_.width; ++lane)
+    distances.push_back(distance_to(builder_.CreateExtractElement(parts.varying, lane)));
+  const auto emit = [=, this] {
+    std::vector<Value*> pointers = distances;
+    Value* start = pointer_at(first);
+    for (Value*& pointer : pointers) pointer = builder_.CreatePtrAdd(start, pointer);
+    return pointers;
+  };
+  return LanePointers{emit, builder_.CreateAnd(builder_.CreateICmpULT(first, room), unwrapped)};
+}
+
+std::optional<Addressing::LanePointers> Addressing::guarded_pointers(std::uint64_t idle_offset) {
   if (!one_object_) return std::nullopt;
   const Index parts = index();
-  if (!parts.uniform->getType()->isIntegerTy(32) || parts.scale < 4) return std::nullopt;
+  if (!parts.is_narrow() || parts.scale < 4) return std::nullopt;
   const auto* field = llvm::dyn_cast<llvm::ConstantInt>(parts.rest);
   const bool is_one_record =
       field != nullptr &&
       (field->getSExtValue() % parts.scale + parts.scale) % parts.scale + group_.extent() <= parts.scale;
   if (group_.members.size() > 1 && !is_one_record && !group_.is_always_inside()) return std::nullopt;
 
-  Indices result{.unit = 4};
+  LanePointers result;
   for (const AccessGroup::Member& member : group_.members) {
     result.inside.push_back(
         lanes_inside(parts, builder_.CreateAdd(parts.rest, builder_.getInt64(member.displacement))));
   }
-  Value* usable = emitter_.to_predicate(emitter_.active_and(lanes_inside(parts, parts.rest)));
-  result.counts =
-      builder_.CreateSelect(usable, count_of(parts, parts.rest, result.unit), emitter_.splat(builder_.getInt32(0)));
-  // An empty object may have no memory at all.
-  Value* base = builder_.CreateSelect(builder_.CreateIsNull(emitter_.scalar(group_.size())),
-                                      emitter_.spill_area(spill_areas_used - 1), emitter_.pointer(group_.base()));
-  result.start = builder_.CreatePtrAdd(base, builder_.CreateAnd(parts.rest, result.unit - 1));
+  result.emit = [=, this] {
+    llvm::Type* word = builder_.getInt32Ty();
+    Value* usable = emitter_.to_predicate(emitter_.active_and(lanes_inside(parts, parts.rest)));
+    Value* counts = builder_.CreateSelect(usable, count_of(parts, parts.rest, 4),
+                                          emitter_.splat(builder_.getInt32((idle_offset + 3) / 4)));
+    // An empty object may have no memory at all.
+    Value* base = builder_.CreateSelect(builder_.CreateIsNull(emitter_.scalar(group_.size())),
+                                        emitter_.spill_area(spill_areas_used - 1), emitter_.pointer(group_.base()));
+    Value* start = builder_.CreatePtrAdd(base, builder_.CreateAnd(parts.rest, 3));
+    std::vector<Value*> pointers = emitter_.lanes_of(counts, 0);
+    for (Value*& pointer : pointers)
+      pointer = builder_.CreateGEP(word, start, builder_.CreateZExt(pointer, builder_.getInt64Ty()));
+    return pointers;
+  };
   return result;
 }
 
 Addressing::Lanes Addressing::lanes(std::int64_t displacement) {
   const Index parts = index();
   Value* rest = builder_.CreateAdd(parts.rest, builder_.getInt64(displacement));
-  if (one_object_ && parts.uniform->getType()->isIntegerTy(32)) return narrow_lanes(parts, rest);
+  if (one_object_ && parts.is_narrow()) return narrow_lanes(parts, rest);
   Value* indices = builder_.CreateSExt(builder_.CreateAdd(parts.varying, emitter_.splat(parts.uniform)),
                                        emitter_.vector_type(ir::Type::i64));
   Value* offsets = builder_.CreateAdd(builder_.CreateMul(indices, emitter_.splat(builder_.getInt64(parts.scale))),

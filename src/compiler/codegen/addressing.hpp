@@ -1,6 +1,7 @@
 // Turns a group of accesses into addresses, in whichever form a load or store wants them.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "compiler/codegen/accesses.hpp"
@@ -54,16 +55,17 @@ class Addressing {
   };
   Lanes lanes(std::int64_t displacement);
 
-  /// Each lane's place as a count of units from one pointer. It is zero, and can be read, for a lane that is inactive
-  /// or outside the object.
-  struct Indices {
-    Value* start;
-    std::int64_t unit;
-    Value* counts;
-    std::vector<Value*> inside;  // A mask for each member.
+  /// A pointer for each lane, to its lowest member. Where `condition` is set, they hold only if it does.
+  struct LanePointers {
+    std::function<std::vector<Value*>()> emit;
+    Value* condition = nullptr;
+    std::vector<Value*> inside;  // A mask for each member; none where all lanes are inside.
   };
-  /// Gives nothing unless 32-bit counts will do, and the first member is inside wherever another is.
-  std::optional<Indices> indices();
+  /// For lanes that keep their distances through a loop, as when each walks its own row: one test covers them all.
+  std::optional<LanePointers> steady_pointers();
+  /// A lane that is inactive or outside points `idle_offset` bytes into the object instead. Gives nothing unless 32-bit
+  /// counts will do, and the lowest member is inside wherever another is.
+  std::optional<LanePointers> guarded_pointers(std::uint64_t idle_offset);
 
   struct Place {
     Value* pointer;  // To harmless memory where the place is outside.
@@ -85,6 +87,9 @@ class Addressing {
     Value* uniform = nullptr;
     std::int64_t scale = 1;
     Value* rest = nullptr;
+    bool is_steady = false;  // Whether `varying` stays the same through the innermost loop.
+
+    [[nodiscard]] bool is_narrow() const { return uniform->getType()->isIntegerTy(32); }
   };
 
   Index index();
@@ -104,6 +109,30 @@ class Addressing {
   const AccessGroup& group_;
   bool one_object_;  // Whether base and size are uniform.
   ir::Level level_ = ir::Level::group;
+};
+
+/// An operand made ready to be read inside `Addressing::for_each_lane`.
+class LaneValues {
+ public:
+  LaneValues(Emitter& emitter, const Node* node, std::size_t area)
+      : builder_(emitter.builder), type_(emitter.scalar_type(node->type)) {
+    if (emitter.shapes[node].is_uniform()) {
+      uniform_ = emitter.scalar(node);
+    } else {
+      spilled_ = emitter.spill_area(Addressing::spill_areas_used + area);
+      builder_.CreateAlignedStore(emitter.vector(node), spilled_, llvm::Align(8));
+    }
+  }
+
+  Value* at(Value* lane) const {
+    return uniform_ != nullptr ? uniform_ : builder_.CreateLoad(type_, builder_.CreateGEP(type_, spilled_, lane));
+  }
+
+ private:
+  llvm::IRBuilder<>& builder_;
+  llvm::Type* type_;
+  Value* uniform_ = nullptr;
+  Value* spilled_ = nullptr;
 };
 
 void emit_loads(Emitter& emitter, const AccessGroup& group);

@@ -147,7 +147,7 @@ class ControlFlow {
                 .joined = &joined,
                 .gathers = gathers,
                 .loses_lanes = loses_lanes,
-                .loop_depth = loop_depth_};
+                .loop_depth = emitter_.loop_depth};
     for (const Node* value : joined)
       label.values.push_back(emitter_.variable(emitter_.type_for(value->type, emitter_.shapes[value])));
     if (loses_lanes) label.lanes = emitter_.variable(emitter_.vector_type(ir::Type::boolean));
@@ -169,7 +169,7 @@ class ControlFlow {
   /// Hands the active lanes and their values to a label. Where only `taken` lanes jump, the others' values are handed
   /// over too, which saves a mask: those lanes either come later with their own, or never.
   void deliver(Label& label, const ir::Nodes& operands, bool gathers, Value* taken = nullptr) {
-    const bool has_earlier_lanes = gathers && (label.reached || loop_depth_ > label.loop_depth);
+    const bool has_earlier_lanes = gathers && (label.reached || emitter_.loop_depth > label.loop_depth);
     for (std::size_t i = 0; i < operands.size(); ++i) {
       Value* value = emitter_.as_shape(operands[i], emitter_.shapes[(*label.joined)[i]]);
       builder_.CreateStore(has_earlier_lanes ? emitter_.blend(value, read(label.values[i])) : value, label.values[i]);
@@ -258,7 +258,7 @@ class ControlFlow {
   void emit_loop(const Node& node) {
     const Flow& flow = emitter_.shapes.flow(&node);
     Value* own_mask = emitter_.mask;
-    ++loop_depth_;
+    ++emitter_.loop_depth;
     Label& start = starts_[&node] = make_label(node.construct->parameters, flow.repeat == Level::varying,
                                                std::max(flow.leave, flow.escape) == Level::varying);
     deliver(start, node.operands, false);
@@ -272,7 +272,7 @@ class ControlFlow {
     enter_label(start, own_mask);
     poll(node);
     builder_.CreateBr(head);
-    --loop_depth_;
+    --emitter_.loop_depth;
   }
 
   void poll(const Node& loop) {
@@ -309,7 +309,6 @@ class ControlFlow {
   std::optional<GangLoop> gang_loop_;
   std::vector<Yield> yields_;
   BasicBlock* exit_ = nullptr;
-  std::size_t loop_depth_ = 0;
   bool polls_ = false;
   bool has_loops_ = false;
 };

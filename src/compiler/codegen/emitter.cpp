@@ -32,6 +32,7 @@ Emitter::Emitter(const ir::Program& program, const Target& target, llvm::Module&
       builder(module.getContext()),
       function(declare_kernel(module, target)),
       values_(program.node_count()),
+      loop_depths_(program.node_count()),
       uses_(program.node_count()) {
   ir::walk(program, [&](const Node* node) {
     for (const Node* operand : node->operands) ++uses_[operand->id];
@@ -107,6 +108,17 @@ Value* Emitter::concatenate(std::vector<Value*> vectors) {
     vectors = std::move(pairs);
   }
   return vectors[0];
+}
+
+std::vector<Value*> Emitter::lanes_of(Value* vector, std::size_t area) {
+  llvm::Type* type = vector->getType()->getScalarType();
+  builder.CreateAlignedStore(vector, spill_area(area), llvm::Align(8), /*isVolatile=*/true);
+  std::vector<Value*> lanes(width);
+  for (unsigned lane = 0; lane < width; ++lane) {
+    lanes[lane] =
+        builder.CreateLoad(type, builder.CreateConstGEP1_64(type, spill_area(area), lane), /*isVolatile=*/true);
+  }
+  return lanes;
 }
 
 Value* Emitter::to_mask(Value* predicate) { return builder.CreateSExt(predicate, vector_type(ir::Type::boolean)); }
@@ -238,7 +250,8 @@ Value* Emitter::object_pointer(std::size_t index) {
     return global;
   }
   const bool per_gang = object.space == ir::Space::gang && private_memory_per_gang;
-  const std::uint64_t size = llvm::alignTo(object.size, scratch_alignment);
+  // The padding takes the stores of idle lanes.
+  const std::uint64_t size = llvm::alignTo(object.size + range_padding, scratch_alignment);
   if (!scratch_offsets_.contains(index))
     scratch_offsets_[index] = reserve_scratch(size * (per_gang ? program.gang_count() : 1));
   return scratch_at(scratch_offsets_[index], per_gang ? gang_index : nullptr, size);

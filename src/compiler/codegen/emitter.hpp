@@ -39,6 +39,7 @@ class Emitter {
   Value* mask = nullptr;  // The active lanes; null where all are known to be.
   Value* gang_index = nullptr;
   Value* group_x = nullptr;
+  std::size_t loop_depth = 0;
 
   // Values.
   [[nodiscard]] Value* parameter(Parameter which) const { return function->getArg(static_cast<unsigned>(which)); }
@@ -47,7 +48,12 @@ class Emitter {
   llvm::Type* type_for(ir::Type type, const ir::Shape& shape) {
     return shape.is_varying() ? vector_type(type) : scalar_type(type);
   }
-  void define(const Node* node, Value* value) { values_[node->id] = value; }
+  void define(const Node* node, Value* value) {
+    values_[node->id] = value;
+    loop_depths_[node->id] = loop_depth;
+  }
+  /// Whether a visible value stays the same through the innermost loop.
+  [[nodiscard]] bool is_invariant(const Node* node) const { return loop_depths_[node->id] < loop_depth; }
   Value* scalar(const Node* node);
   Value* vector(const Node* node);
   /// A node as a value of another shape that includes its own.
@@ -56,6 +62,8 @@ class Emitter {
   /// Lanes chosen from one or two vectors; -1 is a lane that is not used.
   Value* shuffle(Value* first, Value* second, const std::vector<int>& lanes);
   Value* concatenate(std::vector<Value*> vectors);
+  /// Each lane as a scalar, read back from a spill area, which is cheaper than extracting it.
+  std::vector<Value*> lanes_of(Value* vector, std::size_t area);
   [[nodiscard]] std::uint32_t uses_of(const Node* node) const { return uses_[node->id]; }
 
   // Masks.
@@ -99,8 +107,8 @@ class Emitter {
   [[nodiscard]] const std::vector<llvm::AllocaInst*>& variables() const { return variables_; }
   [[nodiscard]] std::uint64_t scratch_bytes() const { return scratch_bytes_; }
 
-  /// A load for each lane is quick but is much code, so a very large kernel goes back to gathers and loops.
-  int lane_loads_left = 64;
+  /// An instruction for each lane is quick but is much code, so a very large kernel goes back to gathers and loops.
+  bool may_unroll_lanes() { return unrolled_accesses_++ < 64; }
   bool private_memory_per_gang = false;  // Whether one gang's must outlast another's turn.
 
  private:
@@ -110,6 +118,7 @@ class Emitter {
   Value* load_at_start(Value* base, std::size_t offset, llvm::Type* type);
 
   std::vector<Value*> values_;
+  std::vector<std::size_t> loop_depths_;
   std::vector<std::uint32_t> uses_;
   std::vector<llvm::AllocaInst*> variables_;
   std::vector<Value*> spill_areas_;
@@ -118,6 +127,7 @@ class Emitter {
   std::unordered_map<std::size_t, Value*> constant_objects_;
   std::unordered_map<std::size_t, std::uint64_t> scratch_offsets_;  // By object.
   std::uint64_t scratch_bytes_ = 0;
+  std::size_t unrolled_accesses_ = 0;
 };
 
 /// Defines the kernel's function in a module.

@@ -65,13 +65,15 @@ class Loads {
     if (!pattern) return load_scattered();
     std::vector<Piece> pieces = addressing_.cut(*pattern, needs_no_shuffle);
     if (pieces.empty()) pieces = addressing_.cut(*pattern, [&](const Piece& piece) { return is_dense(piece); });
-    if (pieces.empty() && emitter_.lane_loads_left > 0) {
-      --emitter_.lane_loads_left;
+    if (pieces.empty() && emitter_.may_unroll_lanes()) {
       pieces = addressing_.cut(*pattern, [&](const Piece& piece) { return piece.extent <= largest_piece_bytes; });
     }
     if (pieces.empty()) return load_scattered();
-    if (pattern->condition != nullptr) return load_if_pattern_holds(*pattern, pieces);
-    return load_pieces(pieces, [&](const Piece& piece) { return readable(piece.offset, piece.extent); });
+    if (pattern->condition == nullptr)
+      return load_pieces(pieces, [&](const Piece& piece) { return readable(piece.offset, piece.extent); });
+    return load_or_gather(addressing_.all_hold(*pattern, pieces), [&] {
+      return load_pieces(pieces, [&](const Piece& piece) { return addressing_.pointer_at(piece.offset); });
+    });
   }
 
  private:
@@ -162,14 +164,13 @@ class Loads {
     return values;
   }
 
-  std::vector<Value*> load_if_pattern_holds(const Pattern& pattern, const std::vector<Piece>& pieces) {
+  std::vector<Value*> load_or_gather(Value* condition, llvm::function_ref<std::vector<Value*>()> load_quickly) {
     BasicBlock* holds = emitter_.new_block();
     BasicBlock* scattered = emitter_.new_block();
     BasicBlock* after = emitter_.new_block();
-    emitter_.branch_likely(addressing_.all_hold(pattern, pieces), holds, scattered);
+    emitter_.branch_likely(condition, holds, scattered);
     emitter_.enter(holds);
-    std::vector<Value*> values =
-        load_pieces(pieces, [&](const Piece& piece) { return addressing_.pointer_at(piece.offset); });
+    std::vector<Value*> values = load_quickly();
     builder_.CreateBr(after);
     emitter_.enter(scattered);
     const std::vector<Value*> gathered = gather();
@@ -186,23 +187,16 @@ class Loads {
   }
 
   std::vector<Value*> load_scattered() {
-    const bool prefers_gather = emitter_.target.has_quick_gather && group_.members.size() < 3;
-    const auto indices = prefers_gather || emitter_.lane_loads_left == 0 ? std::nullopt : addressing_.indices();
-    if (!indices) return gather();
-    --emitter_.lane_loads_left;
-    // Volatile, because reading the counts back is cheaper than extracting them from their vector.
-    builder_.CreateAlignedStore(indices->counts, emitter_.spill_area(0), llvm::Align(8), /*isVolatile=*/true);
-    std::vector<Value*> pointers;
-    for (unsigned lane = 0; lane < emitter_.width; ++lane) {
-      Value* count = builder_.CreateLoad(
-          builder_.getInt32Ty(), builder_.CreateConstGEP1_64(builder_.getInt32Ty(), emitter_.spill_area(0), lane),
-          /*isVolatile=*/true);
-      pointers.push_back(builder_.CreateGEP(builder_.getIntNTy(8 * indices->unit), indices->start,
-                                            builder_.CreateZExt(count, builder_.getInt64Ty())));
+    if ((emitter_.target.has_quick_gather && group_.members.size() < 3) || !emitter_.may_unroll_lanes())
+      return gather();
+    if (const auto steady = addressing_.steady_pointers()) {
+      return load_or_gather(steady->condition, [&] { return load_from_lanes(emitter_, group_, steady->emit()); });
     }
-    std::vector<Value*> values = load_from_lanes(emitter_, group_, pointers);
+    const auto guarded = addressing_.guarded_pointers(0);
+    if (!guarded) return gather();
+    std::vector<Value*> values = load_from_lanes(emitter_, group_, guarded->emit());
     for (std::size_t i = 0; i < values.size(); ++i) {
-      values[i] = builder_.CreateSelect(emitter_.to_predicate(indices->inside[i]), values[i],
+      values[i] = builder_.CreateSelect(emitter_.to_predicate(guarded->inside[i]), values[i],
                                         llvm::Constant::getNullValue(values[i]->getType()));
     }
     return values;

@@ -1,34 +1,10 @@
-// Stores and atomics. Memory that another thread may own is written in the active lanes alone.
+// Stores, by the shape of their address. Memory that another thread may own is written in the active lanes alone.
 #include "compiler/codegen/addressing.hpp"
 
 namespace spry::compiler {
 namespace {
 
 using Places = std::vector<Addressing::Place>;
-
-/// An operand made ready to be read one lane at a time.
-class LaneValues {
- public:
-  LaneValues(Emitter& emitter, const Node* node, std::size_t area)
-      : builder_(emitter.builder), type_(emitter.scalar_type(node->type)) {
-    if (emitter.shapes[node].is_uniform()) {
-      uniform_ = emitter.scalar(node);
-    } else {
-      spilled_ = emitter.spill_area(Addressing::spill_areas_used + area);
-      builder_.CreateAlignedStore(emitter.vector(node), spilled_, llvm::Align(8));
-    }
-  }
-
-  Value* at(Value* lane) const {
-    return uniform_ != nullptr ? uniform_ : builder_.CreateLoad(type_, builder_.CreateGEP(type_, spilled_, lane));
-  }
-
- private:
-  llvm::IRBuilder<>& builder_;
-  llvm::Type* type_;
-  Value* uniform_ = nullptr;
-  Value* spilled_ = nullptr;
-};
 
 class Stores {
  public:
@@ -38,10 +14,10 @@ class Stores {
   void emit() {
     if (addressing_.is_uniform()) return store_scalars();
     const std::optional<Pattern> pattern = addressing_.pattern();
-    if (!pattern) return store_lane_by_lane();
+    if (!pattern) return store_scattered();
     const std::vector<Piece> pieces =
         addressing_.cut(*pattern, [&](const Piece& piece) { return !sources_of(piece, 0).empty(); });
-    if (pieces.empty()) return store_lane_by_lane();
+    if (pieces.empty()) return store_scattered();
 
     BasicBlock* scattered = emitter_.new_block();
     BasicBlock* wide = emitter_.new_block();
@@ -81,6 +57,21 @@ class Stores {
       store(emitter_.shapes[value].is_uniform() ? emitter_.scalar(value)
                                                 : emitter_.last_active_lane(emitter_.vector(value)),
             places[i].pointer);
+    }
+  }
+
+  // In our own memory idle lanes can store to the padding, which spares a loop whose length is hard to predict.
+  void store_scattered() {
+    if (!addressing_.is_thread_owned() || !emitter_.may_unroll_lanes()) return store_lane_by_lane();
+    const auto guarded = addressing_.guarded_pointers(group_.size()->immediate);
+    if (!guarded || group_.extent() > 32) return store_lane_by_lane();
+    const std::vector<Value*> pointers = guarded->emit();
+    for (std::size_t i = 0; i < group_.members.size(); ++i) {
+      const std::vector<Value*> values =
+          emitter_.lanes_of(emitter_.vector(value_of(i)), Addressing::spill_areas_used + i);
+      for (unsigned lane = 0; lane < emitter_.width; ++lane) {
+        store(values[lane], builder_.CreatePtrAdd(pointers[lane], builder_.getInt64(group_.members[i].displacement)));
+      }
     }
   }
 
@@ -146,103 +137,8 @@ class Stores {
   Addressing addressing_;
 };
 
-llvm::AtomicRMWInst::BinOp atomic_operation(std::uint64_t update) {
-  using Atomic = llvm::AtomicRMWInst;
-  if (update == ir::Update::exchange) return Atomic::Xchg;
-  switch (static_cast<Op>(update)) {
-    case Op::bit_and: return Atomic::And;
-    case Op::bit_or: return Atomic::Or;
-    case Op::bit_xor: return Atomic::Xor;
-    case Op::umin: return Atomic::UMin;
-    case Op::umax: return Atomic::UMax;
-    case Op::smin: return Atomic::Min;
-    case Op::smax: return Atomic::Max;
-    case Op::fadd: return Atomic::FAdd;
-    case Op::fmin: return Atomic::FMin;
-    case Op::fmax: return Atomic::FMax;
-    default: return Atomic::Add;
-  }
-}
-
-class Atomic {
- public:
-  Atomic(Emitter& emitter, const AccessGroup& group)
-      : emitter_(emitter),
-        builder_(emitter.builder),
-        node_(group.model()),
-        addressing_(emitter, group),
-        type_(emitter.scalar_type(node_.type)) {}
-
-  Value* emit() {
-    if (addressing_.is_uniform() && node_.immediate < ir::Update::exchange && !ir::is_float(node_.type))
-      return combine_first();
-    const LaneValues values(emitter_, node_.operands[3], 0);
-    const LaneValues comparators(emitter_, node_.operands.back(), node_.operands.size() - 4);
-    Value* results = emitter_.spill_area(Addressing::spill_areas_used + 2);
-    addressing_.for_each_lane([&](Value* lane, const Places& places) {
-      Value* old = update(places[0], values.at(lane), comparators.at(lane));
-      if (emitter_.uses_of(&node_) != 0) builder_.CreateStore(old, builder_.CreateGEP(type_, results, lane));
-    });
-    return builder_.CreateFreeze(builder_.CreateAlignedLoad(emitter_.vector_type(node_.type), results, llvm::Align(8)));
-  }
-
- private:
-  /// One update for the whole gang; each lane then sees what the lanes before it would have left.
-  Value* combine_first() {
-    const auto op = static_cast<Op>(node_.immediate);
-    const Addressing::Place place = addressing_.uniform_places()[0];
-    Value* old = emitter_.splat(update(place, emit_reduce(emitter_, op, node_.operands[3]), nullptr));
-    Value* seen = emit_binary(emitter_, op, old, emit_scan(emitter_, op, node_.operands[3], false));
-    return builder_.CreateSelect(place.inside, seen, old);
-  }
-
-  Value* update(const Addressing::Place& place, Value* value, Value* comparator) {
-    Value* old = addressing_.is_thread_owned() ? update_plainly(place.pointer, value, comparator)
-                                               : update_atomically(place.pointer, value, comparator);
-    return builder_.CreateSelect(place.inside, old, llvm::Constant::getNullValue(type_));
-  }
-
-  Value* update_plainly(Value* pointer, Value* value, Value* comparator) {
-    Value* old = builder_.CreateAlignedLoad(type_, pointer, llvm::Align(1));
-    if (node_.immediate == ir::Update::compare_exchange) {
-      value = builder_.CreateSelect(builder_.CreateICmpEQ(old, comparator), value, old);
-    } else if (node_.immediate != ir::Update::exchange) {
-      const auto op = static_cast<Op>(node_.immediate);
-      const bool bounds_floats = op == Op::fmin || op == Op::fmax;
-      value = !bounds_floats   ? emit_binary(emitter_, op, old, value)
-              : op == Op::fmin ? builder_.CreateMinNum(old, value)
-                               : builder_.CreateMaxNum(old, value);
-    }
-    builder_.CreateAlignedStore(value, pointer, llvm::Align(1));
-    return old;
-  }
-
-  Value* update_atomically(Value* pointer, Value* value, Value* comparator) {
-    constexpr auto order = llvm::AtomicOrdering::SequentiallyConsistent;
-    const llvm::Align alignment(ir::bytes_of(node_.type));
-    // A misaligned atomic can trap. Objects start aligned, so rounding down stays inside.
-    pointer = builder_.CreateIntrinsic(llvm::Intrinsic::ptrmask, {builder_.getPtrTy(), builder_.getInt64Ty()},
-                                       {pointer, builder_.getInt64(0 - alignment.value())});
-    if (node_.immediate != ir::Update::compare_exchange) {
-      return builder_.CreateAtomicRMW(atomic_operation(node_.immediate), pointer, value, alignment, order);
-    }
-    return builder_.CreateExtractValue(
-        builder_.CreateAtomicCmpXchg(pointer, comparator, value, alignment, order, order), 0);
-  }
-
-  Emitter& emitter_;
-  llvm::IRBuilder<>& builder_;
-  const Node& node_;
-  Addressing addressing_;
-  llvm::Type* type_;
-};
-
 }  // namespace
 
 void emit_stores(Emitter& emitter, const AccessGroup& group) { Stores(emitter, group).emit(); }
-
-void emit_atomic(Emitter& emitter, const AccessGroup& group) {
-  emitter.define(&group.model(), Atomic(emitter, group).emit());
-}
 
 }  // namespace spry::compiler
