@@ -72,6 +72,7 @@ struct Argument {
     texels,             // Those of an image that is not in an array.
     push_constants,
     allocations,  // A `Range` for each buffer that raw pointers may reach, by rising address.
+    stage,        // The rasteriser's; the binding is a `StageRange`.
   };
 
   Kind kind = Kind::descriptor;

@@ -4,6 +4,7 @@
 
 #include "compiler/codegen/codegen.hpp"
 #include "compiler/debug.hpp"
+#include "compiler/lower/stage.hpp"
 #include "compiler/passes/passes.hpp"
 #include "support/error.hpp"
 
@@ -70,6 +71,7 @@ std::string cache_key(const spirv::Module& module, const LowerOptions& options, 
   std::string key = fmt::format("cpu|{}|{}|{}|{} {} {}|{} {} {}|{}|", target.triple, target.cpu, target.features, x, y,
                                 z, options.gang_width, options.default_width, options.fast_math, options.entry);
   key += options.variants.key();
+  if (options.stage) key += options.stage->key();
   return key.append(reinterpret_cast<const char*>(module.words().data()),
                     module.words().size() * sizeof(std::uint32_t));
 }

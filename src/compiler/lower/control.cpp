@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "compiler/lower/fragment.hpp"
 #include "compiler/lower/lowering.hpp"
 #include "compiler/lower/structure.hpp"
 #include "spirv/names.hpp"
@@ -69,6 +70,8 @@ class Inliner {
     for (const Instruction& instruction : block.instructions.first(block.instructions.size() - 1)) {
       if (instruction.opcode == spv::OpPhi) {
         lowering_.define(instruction.result, lowering_.load(variable_of(instruction)));
+      } else if (lowering_.fragment != nullptr) {
+        lowering_.fragment->lower(instruction);
       } else {
         lowering_.lower(instruction);
       }
@@ -94,6 +97,11 @@ class Inliner {
       case spv::OpBranch: return branch(from, terminator.operand(0));
       case spv::OpSwitch: return lower_switch(from, terminator);
       case spv::OpReturnValue: lowering_.store(returned_, lowering_.value(terminator.operand(0))); break;
+      case spv::OpKill:
+      case spv::OpTerminateInvocation:
+        if (lowering_.fragment == nullptr) bad_program("only a fragment shader can discard");
+        lowering_.fragment->terminate();
+        break;
       case spv::OpReturn:
       case spv::OpUnreachable: break;
       default: unsupported("{} is not supported on the CPU device", spirv::name_of(terminator.opcode));

@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "compiler/lower/fragment.hpp"
 #include "compiler/lower/lowering.hpp"
 #include "spirv/names.hpp"
 #include "support/error.hpp"
@@ -14,6 +15,7 @@ namespace {
 constexpr std::size_t node_limit = 2'000'000;
 constexpr unsigned constant_depth_limit = 512;
 constexpr std::uint32_t least_width = 4;
+constexpr std::uint32_t quad_lanes = 4;
 
 bool uses_subgroups(const spirv::Module& module) {
   return std::ranges::any_of(module.capabilities(), [](spv::Capability capability) {
@@ -58,16 +60,6 @@ std::uint32_t run_length(const Grid& grid) {
   return row == grid.invocations() || !std::has_single_bit(row) ? grid.width : std::gcd(row, grid.width);
 }
 
-const Instruction& find_entry(const spirv::Module& module, std::string_view name) {
-  for (const Instruction& instruction : module.instructions()) {
-    if (instruction.opcode == spv::OpEntryPoint && instruction.string(2) == name &&
-        instruction.operand(0) == spv::ExecutionModelGLCompute) {
-      return instruction;
-    }
-  }
-  unsupported("\"{}\" is not a compute shader, and the CPU device runs no other stage", name);
-}
-
 Value lower_extended(Lowering& lowering, const Instruction& instruction) {
   const std::string_view set = lowering.module.definition(instruction.operand(0)).string(0);
   if (set == "GLSL.std.450") return lower_glsl_instruction(lowering, instruction);
@@ -102,6 +94,18 @@ constexpr Lowers (*families[])(Lowering&, const Instruction&) = {
     lower_pointer,        lower_miscellaneous,   lower_composite, lower_arithmetic, lower_conversion,
     lower_linear_algebra, lower_synchronisation, lower_subgroup,  lower_image,
 };
+
+void lower_compute_stage(Lowering& lowering) {
+  const Instruction& entry = find_entry(lowering.module, lowering.options.entry, spv::ExecutionModelGLCompute);
+  ir::Builder& builder = lowering.builder;
+  if (lowering.grid.fused_groups > 1) {
+    const Expr group = compute_built_in(lowering, spv::BuiltInWorkgroupId)[0];
+    const Expr count = compute_built_in(lowering, spv::BuiltInNumWorkgroups)[0];
+    builder.when(count.apply(Op::ule, group), [&] { builder.leave(builder.root()); });
+  }
+  lowering.initialise_variables();
+  lowering.call(entry.operand(1), {});
+}
 
 }  // namespace
 
@@ -157,7 +161,8 @@ void Lowering::lower(const Instruction& instruction) {
     unsupported("with its calls inlined it has more than {} operations", node_limit);
   }
   locate(instruction);
-  const bool exact = instruction.result != 0 && module.decoration(instruction.result, spv::DecorationNoContraction);
+  const bool exact =
+      exact_floats || (instruction.result != 0 && module.decoration(instruction.result, spv::DecorationNoContraction));
   builder.float_flags = exact ? ir::flag::exact : options.fast_math ? ir::flag::fast : 0;
   for (const auto family : families) {
     if (Lowers result = family(*this, instruction)) {
@@ -168,23 +173,31 @@ void Lowering::lower(const Instruction& instruction) {
   unsupported("{} is not supported on the CPU device", spirv::name_of(instruction.opcode));
 }
 
+const Instruction& find_entry(const spirv::Module& module, std::string_view name, spv::ExecutionModel model) {
+  for (const Instruction& instruction : module.instructions()) {
+    if (instruction.opcode == spv::OpEntryPoint && instruction.string(2) == name && instruction.operand(0) == model) {
+      return instruction;
+    }
+  }
+  unsupported("\"{}\" is not a {} entry", name, spirv::name_of(model));
+}
+
 Lowered lower(const spirv::Module& module, const LowerOptions& options) {
-  const Instruction& entry = find_entry(module, options.entry);
   const Grid grid = plan_grid(module, options);
   Lowered output{.program = ir::Program(grid.width, grid.invocations() * grid.fused_groups),
                  .fused_groups = grid.fused_groups};
-  output.program.run_length = run_length(grid);
+  const bool is_fragment = options.stage && options.stage->is_fragment;
+  output.program.run_length = is_fragment ? quad_lanes : run_length(grid);
 
   Lowering lowering(module, options, grid, output);
-  ir::Builder& builder = lowering.builder;
-  if (grid.fused_groups > 1) {
-    const Expr group = compute_built_in(lowering, spv::BuiltInWorkgroupId)[0];
-    const Expr count = compute_built_in(lowering, spv::BuiltInNumWorkgroups)[0];
-    builder.when(count.apply(Op::ule, group), [&] { builder.leave(builder.root()); });
+  if (is_fragment) {
+    FragmentStage(lowering).lower();
+  } else if (options.stage) {
+    lower_vertex_stage(lowering);
+  } else {
+    lower_compute_stage(lowering);
   }
-  lowering.initialise_variables();
-  lowering.call(entry.operand(1), {});
-  builder.finish();
+  lowering.builder.finish();
   return output;
 }
 

@@ -12,6 +12,8 @@
 
 namespace spry::compiler {
 
+struct StageOptions;
+
 struct LowerOptions {
   std::string entry;
   std::array<std::uint32_t, 3> workgroup_size{1, 1, 1};
@@ -19,6 +21,7 @@ struct LowerOptions {
   std::uint32_t default_width = 16;  // The subgroup size where none is required.
   bool fast_math = false;
   Variants variants;
+  std::shared_ptr<const StageOptions> stage;  // For a vertex or fragment entry, whose workgroup is one gang.
 };
 
 struct Lowered {

@@ -52,6 +52,8 @@ struct Grid {
   [[nodiscard]] std::uint32_t invocations() const { return workgroup_size[0] * workgroup_size[1] * workgroup_size[2]; }
 };
 
+class FragmentStage;
+
 class Lowering {
  public:
   Lowering(const spirv::Module& module, const LowerOptions& options, const Grid& grid, Lowered& output);
@@ -61,6 +63,8 @@ class Lowering {
   const Grid grid;
   ir::Builder builder;
   TypeTable types;
+  FragmentStage* fragment = nullptr;  // Set while a fragment entry is lowered.
+  bool exact_floats = false;          // As if every operation were decorated NoContraction.
 
   // Values (lower.cpp).
   const Value& value(Id id);
@@ -152,6 +156,9 @@ Lowers lower_synchronisation(Lowering& lowering, const Instruction& instruction)
 Lowers lower_subgroup(Lowering& lowering, const Instruction& instruction);
 Lowers lower_image(Lowering& lowering, const Instruction& instruction);
 Value lower_glsl_instruction(Lowering& lowering, const Instruction& instruction);
+
+const Instruction& find_entry(const spirv::Module& module, std::string_view name, spv::ExecutionModel model);
+void lower_vertex_stage(Lowering& lowering);
 
 /// The components of a compute shader's built-in input; none for one that we lack.
 Exprs compute_built_in(Lowering& lowering, spv::BuiltIn built_in);

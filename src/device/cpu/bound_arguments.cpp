@@ -18,7 +18,8 @@ Range padded(Bytes& bytes, std::size_t least_size) {
   return {bytes.data(), bytes.size()};
 }
 
-Range range_of(Resource& resource) {
+template <class Source>
+Range buffer_range(Source& resource) {
   if (const auto* part = std::get_if<BufferRange>(&resource)) {
     return {data_of(*part->buffer) + part->offset, std::min(part->size, compiler::range_size_limit)};
   }
@@ -35,6 +36,8 @@ Range table_of(std::vector<Row>& rows) {
 
 }  // namespace
 
+Range range_of(GeometrySource& source) { return buffer_range(source); }
+
 BoundArguments::BoundArguments(const Kernel& kernel, Arguments& given, Allocations& allocations) : kernel_(kernel) {
   ranges_.reserve(kernel.arguments().size());
   for (const Argument& argument : kernel.arguments()) ranges_.push_back(bind(argument, given, allocations));
@@ -47,6 +50,7 @@ BoundArguments::BoundArguments(const Kernel& kernel, Arguments& given, Allocatio
 }
 
 Range BoundArguments::bind(const Argument& wanted, Arguments& given, Allocations& allocations) {
+  if (wanted.kind == Argument::Kind::stage) return {};  // Each thread fills these in.
   if (wanted.kind == Argument::Kind::push_constants) return padded(given.push_constants, wanted.least_size);
   if (wanted.kind == Argument::Kind::allocations) {
     allocations_ = allocations.snapshot();
@@ -63,9 +67,9 @@ Range BoundArguments::bind(const Argument& wanted, Arguments& given, Allocations
   }
   if (slot == given.slots.end() || slot->elements.empty()) return {};
   if (wanted.kind == Argument::Kind::texels) return texels_of(slot->elements[0]);
-  if (wanted.kind == Argument::Kind::descriptor) return range_of(slot->elements[0]);
+  if (wanted.kind == Argument::Kind::descriptor) return buffer_range(slot->elements[0]);
   std::vector<Range>& table = tables_.emplace_back();
-  for (Resource& element : slot->elements) table.push_back(range_of(element));
+  for (Resource& element : slot->elements) table.push_back(buffer_range(element));
   return table_of(table);
 }
 

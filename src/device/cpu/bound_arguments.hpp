@@ -25,4 +25,7 @@ class BoundArguments {
   Allocations::Snapshot allocations_;
 };
 
+/// Pads a plain value in place.
+compiler::Range range_of(GeometrySource& source);
+
 }  // namespace spry::device::cpu

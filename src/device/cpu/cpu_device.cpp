@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "device/cpu/compute.hpp"
+#include "device/cpu/render/pipeline.hpp"
+#include "device/cpu/render/rasteriser.hpp"
 #include "device/cpu/texture.hpp"
 #include "support/error.hpp"
 
@@ -12,6 +14,11 @@ namespace {
 
 const CpuComputePipeline& pipeline_of(const Dispatch& dispatch) {
   return static_cast<const CpuComputePipeline&>(*dispatch.pipeline);
+}
+
+std::span<const Draw> draws_of(const Command& command) {
+  const auto* pass = std::get_if<RenderPass>(&command);
+  return pass != nullptr ? pass->draws : std::span<const Draw>();
 }
 
 /// A copy ends by itself, and is quicker here than through another thread.
@@ -36,7 +43,11 @@ class CpuDevice final : public Device {
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 
   [[nodiscard]] Counters counters() const override {
-    return {.uploads = uploads_, .downloads = downloads_, .dispatches = dispatches_, .allocations = allocations_};
+    return {.uploads = uploads_,
+            .downloads = downloads_,
+            .dispatches = dispatches_,
+            .draws = draws_,
+            .allocations = allocations_};
   }
 
   [[nodiscard]] std::vector<std::string> lacks(const spirv::Module& module) const override {
@@ -55,6 +66,10 @@ class CpuDevice final : public Device {
     return std::make_shared<CpuComputePipeline>(description, target_);
   }
 
+  std::shared_ptr<RenderPipeline> create_render_pipeline(const RenderDescription& description) override {
+    return std::make_shared<CpuRenderPipeline>(description, target_);
+  }
+
   std::shared_ptr<Texture> create_texture(const TextureOptions& options) override {
     auto texture = std::make_shared<CpuTexture>(checked(options, info_));
     ++allocations_;
@@ -68,9 +83,11 @@ class CpuDevice final : public Device {
   std::shared_ptr<Submission> submit(std::vector<Command> commands) override {
     for (const Command& command : commands) {
       if (const auto* dispatch = std::get_if<Dispatch>(&command)) pipeline_of(*dispatch).prepare(*dispatch);
+      for (const Draw& draw : draws_of(command)) cpu::pipeline_of(draw).prepare(draw);
     }
     for (const Command& command : commands) {
       if (std::holds_alternative<Dispatch>(command)) ++dispatches_;
+      draws_ += draws_of(command).size();
       if (std::holds_alternative<WriteBuffer>(command) || std::holds_alternative<WriteTexture>(command)) ++uploads_;
     }
     const bool brief = std::ranges::all_of(commands, is_brief);
@@ -91,6 +108,7 @@ class CpuDevice final : public Device {
 
  private:
   void execute(Dispatch& dispatch, Control& control) { pipeline_of(dispatch).run(dispatch, workers_, control); }
+  void execute(RenderPass& pass, Control& control) { rasteriser_.run(pass, control); }
 
   static void execute(WriteBuffer& write, Control&) {
     std::ranges::copy(write.bytes, data_of(*write.buffer) + write.offset);
@@ -103,18 +121,15 @@ class CpuDevice final : public Device {
   static void execute(WriteTexture& write, Control&) { write_texels(write.region, write.bytes.data()); }
   static void execute(CopyTexture& copy, Control&) { copy_texels(copy.from, copy.to); }
 
-  template <class Other>
-  static void execute(Other&, Control&) {
-    internal_error("the CPU device was given a command on objects that it did not make");
-  }
-
   const compiler::Target target_ = compiler::host_target();
   const DeviceInfo info_;
   Workers workers_;
+  Rasteriser rasteriser_{workers_};
   std::shared_ptr<Queue> queue_;
   std::atomic<std::uint64_t> uploads_ = 0;
   std::atomic<std::uint64_t> downloads_ = 0;
   std::atomic<std::uint64_t> dispatches_ = 0;
+  std::atomic<std::uint64_t> draws_ = 0;
   std::atomic<std::uint64_t> allocations_ = 0;
 };
 

@@ -2,6 +2,7 @@
 #include "compiler/abi.hpp"
 #include "compiler/codegen/target.hpp"
 #include "device/cpu/cpu_device.hpp"
+#include "device/cpu/render/pipeline.hpp"
 #include "device/cpu/thread_pool.hpp"
 #include "support/error.hpp"
 
@@ -64,6 +65,24 @@ constexpr const char* features[] = {
     "shaderStorageImageArrayNonUniformIndexing",
     "shaderUniformTexelBufferArrayNonUniformIndexing",
     "shaderStorageTexelBufferArrayNonUniformIndexing",
+    "depthBiasClamp",
+    "depthClamp",
+    "fillModeNonSolid",
+    "fragmentStoresAndAtomics",
+    "fullDrawIndexUint32",
+    "independentBlend",
+    "indexTypeUint8",
+    "largePoints",
+    "primitiveTopologyListRestart",
+    "sampleRateShading",
+    "shaderClipDistance",
+    "shaderCullDistance",
+    "shaderDemoteToHelperInvocation",
+    "shaderDrawParameters",
+    "shaderTerminateInvocation",
+    "storageInputOutput16",
+    "vertexPipelineStoresAndAtomics",
+    "wideLines",
     "scalarBlockLayout",
     "uniformBufferStandardLayout",
     "vulkanMemoryModel",
@@ -84,9 +103,12 @@ constexpr const char* features[] = {
     "maintenance4",
     "VK_EXT_descriptor_indexing",
     "VK_EXT_image_robustness",
+    "VK_EXT_index_type_uint8",
+    "VK_EXT_primitive_topology_list_restart",
     "VK_EXT_scalar_block_layout",
     "VK_EXT_shader_atomic_float",
     "VK_EXT_shader_atomic_float2",
+    "VK_EXT_shader_demote_to_helper_invocation",
     "VK_EXT_shader_image_atomic_int64",
     "VK_EXT_shader_subgroup_ballot",
     "VK_EXT_shader_subgroup_vote",
@@ -94,10 +116,13 @@ constexpr const char* features[] = {
     "VK_KHR_16bit_storage",
     "VK_KHR_8bit_storage",
     "VK_KHR_buffer_device_address",
+    "VK_KHR_index_type_uint8",
+    "VK_KHR_maintenance1",
     "VK_KHR_maintenance4",
     "VK_KHR_relaxed_block_layout",
     "VK_KHR_sampler_mirror_clamp_to_edge",
     "VK_KHR_shader_atomic_int64",
+    "VK_KHR_shader_draw_parameters",
     "VK_KHR_shader_float16_int8",
     "VK_KHR_shader_float_controls",
     "VK_KHR_shader_integer_dot_product",
@@ -105,6 +130,7 @@ constexpr const char* features[] = {
     "VK_KHR_shader_subgroup_extended_types",
     "VK_KHR_shader_subgroup_rotate",
     "VK_KHR_shader_subgroup_uniform_control_flow",
+    "VK_KHR_shader_terminate_invocation",
     "VK_KHR_spirv_1_4",
     "VK_KHR_storage_buffer_storage_class",
     "VK_KHR_uniform_buffer_standard_layout",
@@ -135,7 +161,8 @@ DeviceInfo describe_device(std::uint32_t threads) {
                  .min_subgroup_size = 4,
                  .max_subgroup_size = 64,
                  .texture_size = 1 << (compiler::level_limit - 1),
-                 .texture_layers = 2048};
+                 .texture_layers = 2048,
+                 .color_targets = most_color_targets};
   return info;
 }
 

@@ -1,0 +1,36 @@
+// Depth and stencil tests, blending, and the writes to a tile.
+#pragma once
+
+#include "compiler/lower/fragment_inputs.hpp"
+#include "compiler/lower/texel.hpp"
+
+namespace spry::compiler {
+
+/// Every lane must be active: one that changes nothing writes back what it read, which is quicker than a masked store.
+class FragmentTargets {
+ public:
+  FragmentTargets(Lowering& lowering, const FragmentInputs& inputs);
+
+  [[nodiscard]] bool has_tests() const { return layout_.attachments[0].format != nullptr; }
+  /// Whether a sample that fails a test can change the stencil.
+  [[nodiscard]] bool failing_writes() const;
+  /// Gives which of the `live` samples pass. Unless `writes`, nothing changes.
+  Expr test(const Expr& sample, const Expr& depth, const Expr& live, bool writes);
+  void write_color(std::uint32_t target, const Expr& sample, const texel::Color& color, const Expr& live);
+
+ private:
+  Address place_of(const TilePlanes& planes, const Expr& sample, std::uint32_t word);
+  texel::Words load(const TilePlanes& planes, const Expr& sample);
+  void store(const TilePlanes& planes, const Expr& sample, const texel::Words& old, const texel::Words& words);
+
+  Lowering& lowering_;
+  const FragmentInputs& inputs_;
+  const RenderState& state_;
+  const TileLayout layout_;
+};
+
+/// What a target's blend makes of a shader's colour and the one that is there. All are 32-bit floats.
+texel::Color blend(const Blend& how, const format::Format& format, texel::Color source, const texel::Color& destination,
+                   const std::array<float, 4>& constant);
+
+}  // namespace spry::compiler
