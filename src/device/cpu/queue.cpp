@@ -1,8 +1,23 @@
 #include "device/cpu/queue.hpp"
 
+#include <algorithm>
+
 #include "support/error.hpp"
 
 namespace spry::device::cpu {
+namespace {
+
+// Waking a thread costs more than a small dispatch, whose caller will probably wait and so run it. After one, the
+// background thread therefore naps and looks for work by itself for a while, and the next need not wake it.
+constexpr std::chrono::microseconds nap(200);
+constexpr int naps_after_small_job = 10;
+
+bool is_small(const Command& command) {
+  const auto* dispatch = std::get_if<Dispatch>(&command);
+  return dispatch != nullptr && dispatch->groups == std::array<std::uint32_t, 3>{1, 1, 1};
+}
+
+}  // namespace
 
 class Queue::Job final : public Submission {
  public:
@@ -46,11 +61,13 @@ class Queue::Job final : public Submission {
 };
 
 std::shared_ptr<Submission> Queue::submit(std::vector<Command> commands, bool brief) {
+  const bool small = !brief && std::ranges::all_of(commands, is_small);
   const auto job = std::make_shared<Job>(shared_from_this(), std::move(commands));
   std::unique_lock lock(mutex_);
   jobs_.push_back(job);
   if (brief && jobs_.size() == 1) run_next(lock);
-  wake_background();
+  if (small) naps_left_ = naps_after_small_job;
+  if (!small || !napping_) wake_background();
   return job;
 }
 
@@ -100,10 +117,17 @@ void Queue::run_next(std::unique_lock<std::mutex>& lock) {
 
 void Queue::serve() {
   std::unique_lock lock(mutex_);
-  while (true) {
-    has_work_.wait(lock, [&] { return closed_ || (!jobs_.empty() && !running_); });
-    if (closed_) return;
-    run_next(lock);
+  while (!closed_) {
+    if (!jobs_.empty() && !running_) {
+      run_next(lock);
+    } else if (naps_left_ > 0) {
+      --naps_left_;
+      napping_ = true;
+      has_work_.wait_for(lock, nap);
+      napping_ = false;
+    } else {
+      has_work_.wait(lock);
+    }
   }
 }
 

@@ -47,6 +47,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::deque<std::shared_ptr<Job>> jobs_;  // The first may be running.
   bool running_ = false;
   bool closed_ = false;
+  bool napping_ = false;
+  int naps_left_ = 0;
   std::thread background_;
 };
 
