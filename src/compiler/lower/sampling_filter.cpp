@@ -114,6 +114,7 @@ LevelSampler::Span LevelSampler::span(std::size_t axis, const Expr& linear) cons
 
 std::vector<LevelSampler::Span> LevelSampler::spans(const Expr& linear) const {
   std::vector<Span> result;
+  result.reserve(size_.size());
   for (std::size_t axis = 0; axis < size_.size(); ++axis) result.push_back(span(axis, linear));
   return result;
 }
