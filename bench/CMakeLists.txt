@@ -11,4 +11,5 @@ target_link_libraries(spry_bench PRIVATE spry::spry spry_support Vulkan::Vulkan 
 
 # The program fails where a result differs from lavapipe's, and never on a time.
 add_test(NAME bench.saxpy COMMAND spry_bench --only saxpy --repeat 1)
-set_tests_properties(bench.saxpy PROPERTIES TIMEOUT 300 ENVIRONMENT SPRY_CACHE=${PROJECT_BINARY_DIR}/test-cache)
+add_test(NAME bench.render COMMAND spry_bench render --repeat 1)
+set_tests_properties(bench.saxpy bench.render PROPERTIES TIMEOUT 300 ENVIRONMENT SPRY_CACHE=${PROJECT_BINARY_DIR}/test-cache)

@@ -17,6 +17,7 @@ struct TableChoice {
 
 constexpr TableChoice tables[] = {
     {"kernels", kernels_table, "a dispatch on the CPU device and on lavapipe"},
+    {"render", render_table, "a picture on the CPU device and on lavapipe"},
     {"vulkan", vulkan_table, "a dispatch through the Vulkan device and through plain calls"},
     {"start", start_table, "from SPIR-V to the first result; the row `generated` tries large shaders"},
     {"overhead", overhead_table, "a dispatch of one group"},
@@ -24,7 +25,7 @@ constexpr TableChoice tables[] = {
 };
 
 void print_usage() {
-  fmt::print("usage: spry_bench [TABLE...] [--only KERNEL,...] [--repeat ROUNDS]\n\nThe tables, by default all:\n");
+  fmt::print("usage: spry_bench [TABLE...] [--only ROW,...] [--repeat ROUNDS]\n\nThe tables, by default all:\n");
   for (const TableChoice& table : tables) fmt::print("  {:10}{}\n", table.name, table.summary);
   fmt::print("\nTimes are medians. The exit status is 1 if a result differs from lavapipe's.\n");
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "render_scenes.hpp"
 #include "spry_dispatch.hpp"
 #include "support/error.hpp"
 
@@ -84,6 +85,22 @@ void kernels_table(Bench& bench) {
   if (first_rows > 0 && first_rows < table.size()) {
     table.add_mean(fmt::format("the first {}", first_rows), 0, first_rows);
     table.add_mean(fmt::format("the other {}", table.size() - first_rows), first_rows, table.size());
+  }
+  table.add_mean();
+}
+
+void render_table(Bench& bench) {
+  Table table("Milliseconds a 1280x720 picture, with its clear and wait. lavapipe is driven by spry's Vulkan device.",
+              {"scene", "spry", "lavapipe", "times faster"});
+  const Runtime vulkan = bench.vulkan_runtime();
+  for (const Scene& scene : render_scenes()) {
+    bench.row(scene.name, [&] {
+      const Drawing theirs = scene.prepare(vulkan);
+      const Drawing ours = scene.prepare(bench.cpu);
+      const auto times = median_times({std::cref(ours), std::cref(theirs)}, bench.rounds(7));
+      ours.check(theirs);
+      table.add(scene.name, {times[0], times[1], times[1] / times[0]});
+    });
   }
   table.add_mean();
 }
