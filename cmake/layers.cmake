@@ -27,9 +27,7 @@ find_package(fmt REQUIRED)
 
 function(spry_add_folders)
   foreach(folder ${ARGN})
-    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-      add_subdirectory(${folder})
-    endif()
+    add_subdirectory(${folder})
   endforeach()
 endfunction()
 

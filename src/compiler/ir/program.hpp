@@ -119,7 +119,6 @@ struct Location {
 class Program {
  public:
   Program(std::uint32_t width, std::uint32_t invocations) : width(width), invocations(invocations) {}
-  Program(Program&&) = default;
 
   /// A node that is in no sequence yet.
   Node* make(Op op, Type type = Type::none, Nodes operands = {}, std::uint64_t immediate = 0);

@@ -33,8 +33,8 @@ class Counter {
   std::optional<Count> count(const Node& guard) {
     if (!include(guard.operands[0], 0)) return std::nullopt;
     const Nodes& nexts = loop_.body.back()->operands;
-    for (std::size_t i = 0; i < counters_.size(); ++i) {  // It grows meanwhile.
-      if (!include(nexts[counters_[i]], 0)) return std::nullopt;
+    for (std::size_t followed = 0; followed < counters_.size();) {  // It grows meanwhile.
+      if (!include(nexts[counters_[followed++]], 0)) return std::nullopt;
     }
     Count result{.guard = &guard};
     for (; result.rounds <= counted_rounds_limit; ++result.rounds) {
