@@ -270,6 +270,40 @@ OpFunctionEnd)",
   expect_each(module, [](Word) { return 3U; }, "main");
 }
 
+// From 2048 on halves are two apart, so each odd number lies between two of them.
+TEST(Assembly, NarrowingFollowsTheRoundingMode) {
+  const auto rounding = [](const std::string& mode) {
+    return assembled("OpCapability StorageBuffer16BitAccess" + entry_with("%as_halves") +
+                         "OpDecorate %rounded FPRoundingMode " + mode + R"(
+OpDecorate %halves ArrayStride 4
+OpDecorate %Halves Block
+OpMemberDecorate %Halves 0 Offset 0
+OpDecorate %as_halves DescriptorSet 0
+OpDecorate %as_halves Binding 0)",
+                     R"(
+%half = OpTypeFloat 16
+%halves = OpTypeRuntimeArray %half
+%Halves = OpTypeStruct %halves
+%buffer_halves = OpTypePointer StorageBuffer %Halves
+%buffer_half = OpTypePointer StorageBuffer %half
+%as_halves = OpVariable %buffer_halves StorageBuffer
+%least = OpConstant %float 2048)",
+                     R"(
+%extra = OpConvertUToF %float %i
+%positive = OpFAdd %float %least %extra
+%negative = OpFNegate %float %positive
+%early = OpULessThan %bool %i %u21
+%exact = OpSelect %float %early %positive %negative
+%rounded = OpFConvert %half %exact
+%low_half = OpAccessChain %buffer_half %as_halves %u0 %i
+OpStore %low_half %rounded
+%result = OpLoad %uint %own)");
+  };
+  expect_each(rounding("RTZ"), [](Word i) { return (i < 21 ? 0x6800 : 0xE800) + i / 2; });
+  expect_each(rounding("RTP"), [](Word i) { return i < 21 ? 0x6800 + (i + 1) / 2 : 0xE800 + i / 2; });
+  expect_each(rounding("RTN"), [](Word i) { return i < 21 ? 0x6800 + i / 2 : 0xE800 + (i + 1) / 2; });
+}
+
 TEST(Refusals, NameWhatIsUnsupported) {
   const auto refusal = [](const Module& module) {
     return message_of(ErrorKind::unsupported, [&] { (void)cpu_runtime().load(module).compute(); });

@@ -72,8 +72,8 @@ layout(binding = 0) buffer Xs { float xs[]; };
 layout(binding = 1) buffer Ys { float ys[]; };
 void main() { uint i = gl_GlobalInvocationID.x; float x, y = ys[i];)";
   std::vector<float> xs;
-  std::vector<float> ys;
-  for (std::size_t i = 0; i < samples; ++i) ys.push_back(std::fmod(i * std::numbers::phi, 6) - 3);
+  std::vector<float> ys(samples);
+  for (std::size_t i = 0; i < samples; ++i) ys[i] = std::fmod(i * std::numbers::phi, 6) - 3;
   for (const Function& function : functions) {
     glsl += fmt::format("\nx = xs[i + {0}]; xs[i + {0}] = {1};", xs.size(), function.glsl);
     for (std::size_t i = 0; i < samples; ++i) {

@@ -159,10 +159,8 @@ constexpr const char* atomic_extensions = R"(
 #extension GL_KHR_memory_scope_semantics : require
 )";
 
-struct AtomicCase {
-  const char* type;
-  bool is_shared;
-};
+/// A type, and whether it is in shared memory.
+using AtomicCase = std::pair<std::string, bool>;
 
 class Atomics : public ::testing::TestWithParam<AtomicCase> {};
 INSTANTIATE_TEST_SUITE_P(, Atomics,
@@ -175,7 +173,7 @@ INSTANTIATE_TEST_SUITE_P(, Atomics,
 // five take no part.
 TEST_P(Atomics, LoseNoUpdateAndGiveEachOldValueOnce) {
   const auto [type, is_shared] = GetParam();
-  const bool is_float = std::string_view(type).find("int") == std::string_view::npos;
+  const bool is_float = type == "float" || type == "double";
   const Word group_count = is_shared ? 1 : 40;
   const ComputePipeline pipeline =
       compile(atomic_extensions +
