@@ -11,6 +11,7 @@
 #include "spirv/names.hpp"
 #include "spirv/normalise.hpp"
 #include "spirv/tools.hpp"
+#include "spirv/validation_limits.hpp"
 #include "spirv/writer.hpp"
 #include "support/error.hpp"
 
@@ -187,6 +188,7 @@ Module validate(const Module& module, const Environment& environment, const List
     bad_program("{} is SPIR-V {}, but {} takes at most {}", module.name(), version_name(module.version()),
                 environment.name, version_name(environment.spirv_version));
   }
+  require_quick_to_validate(module);
   Normalised normal = normalise(module);
   std::optional<ToolError> error = first_error(normal.module, {environment});
   if (!error) return std::move(normal.module);

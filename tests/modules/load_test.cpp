@@ -249,6 +249,36 @@ TEST(Limits, AbsurdModulesAreRefused) {
   EXPECT_THAT(load_fault(large.text(), "a.spvasm", ErrorKind::request), HasSubstr("more elements"));
 }
 
+TEST(Limits, WhatWouldTakeTheValidatorQuadraticTimeIsRefused) {
+  const auto refusal = [](const Parts& parts) {
+    return message_of(ErrorKind::request, [&] { parts.load().validate(); });
+  };
+  Parts blocks;
+  for (int i = 0; i < 32768; ++i) blocks.body += fmt::format("OpBranch %b{0} %b{0} = OpLabel\n", i);
+  EXPECT_THAT(refusal(blocks), HasSubstr("the longest has 32769 blocks"));
+
+  Parts nested{.types = "%true = OpConstantTrue %bool"};
+  for (int i = 0; i < 700; ++i) {
+    nested.body +=
+        fmt::format("OpSelectionMerge %m{0} None OpBranchConditional %true %t{0} %m{0} %t{0} = OpLabel\n", i);
+  }
+  for (int i = 700; i-- > 0;) nested.body += fmt::format("OpBranch %m{0} %m{0} = OpLabel\n", i);
+  EXPECT_THAT(refusal(nested), HasSubstr("600 ifs, each inside the last"));
+
+  const auto calls = [](bool chained) {
+    Parts parts{.functions = "%f0 = OpFunction %void None %action %l0 = OpLabel OpReturn OpFunctionEnd\n"};
+    for (int i = 1; i < 5000; ++i) {
+      parts.functions += fmt::format(
+          "%f{0} = OpFunction %void None %action %l{0} = OpLabel %c{0} = OpFunctionCall %void %f{1} "
+          "OpReturn OpFunctionEnd\n",
+          i, chained ? i - 1 : 0);
+    }
+    return parts;
+  };
+  EXPECT_THAT(refusal(calls(true)), HasSubstr("a chain of calls 4096 deep"));
+  EXPECT_EQ(refusal(calls(false)), no_fault);
+}
+
 TEST(Limits, EveryTruncationIsRefused) {
   const std::string bytes = bytes_of(glsl(increment).words());
   for (std::size_t size = 0; size < bytes.size(); ++size) {
