@@ -136,6 +136,13 @@ bool is_heading(std::string_view cell) {
   return (cell.find_first_of("0123456789+-.") != 0 && !full_width) || letters >= 3;
 }
 
+/// `2024-01-31`, `31.01.2024`, `1/31/24 12:00` or `12:00:05.5`.
+bool is_date_or_time(std::string_view cell) {
+  if (cell.find_first_of(digits) != 0 || cell.find_first_not_of("0123456789-/.:+ TZAPM") != none) return false;
+  const auto twice = [&](char mark) { return std::ranges::count(cell, mark) == 2; };
+  return !is_numeric(cell) && (cell.find(':') != none || twice('-') || twice('/') || twice('.'));
+}
+
 /// The headings that tell which column holds which number of an element.
 std::vector<std::vector<std::string>> known_headings(const CsvTarget& target) {
   const Layout* element = target.element;
@@ -164,6 +171,7 @@ class Table {
       choose_separator();
     }
     for (Row& row : rows_) row.cells = cells_of(row.text, separator_);
+    name_numbered_columns();
     drop_label_columns();
     drop_headings();
     if (separator_ == ',' && is_column_of_decimal_commas()) {
@@ -216,12 +224,25 @@ class Table {
     }
   }
 
-  /// Those that hold words in every row of numbers. In a lone row, a word is more likely a mistake.
+  /// Where columns have no names, pandas heads them `,0,1,2`.
+  void name_numbered_columns() {
+    if (rows_.size() < 2 || rows_[0].cells.size() < 2 || rows_[1].cells.empty()) return;
+    std::vector<std::string_view>& cells = rows_[0].cells;
+    if (!cells[0].empty() || rows_[1].cells[0].empty()) return;
+    for (std::size_t i = 1; i < cells.size(); ++i) {
+      if (cells[i] != std::to_string(i - 1)) return;
+    }
+    std::fill(cells.begin() + 1, cells.end(), "unnamed");
+  }
+
+  /// Those that hold words or dates in every row of numbers. In a lone row, a word is more likely a mistake.
   void drop_label_columns() {
     const auto has_number = [](const Row& row) { return std::ranges::any_of(row.cells, is_numeric); };
     if (rows_.size() < 2 || !has_number(rows_.back()) || !has_number(rows_[rows_.size() - 2])) return;
     for (std::size_t column = rows_.back().cells.size(); column-- > 0;) {
-      const auto has_word = [&](const Row& row) { return column >= row.cells.size() || is_heading(row.cells[column]); };
+      const auto has_word = [&](const Row& row) {
+        return column >= row.cells.size() || is_heading(row.cells[column]) || is_date_or_time(row.cells[column]);
+      };
       if (rows_.back().cells[column].empty() || !std::ranges::all_of(rows_, has_word)) continue;
       for (Row& row : rows_) {
         if (column < row.cells.size()) row.cells.erase(row.cells.begin() + static_cast<std::ptrdiff_t>(column));
@@ -251,9 +272,9 @@ class Table {
     for (const Row& row : rows_) {
       const std::string_view text = trimmed(row.text);
       const std::size_t comma = text.find(',');
-      if (text.find_first_of("\". ") != none || !parse_cell(text, ',') || text.ends_with(',')) return false;
+      if (text.find_first_of("\".") != none || !parse_cell(text, ',') || text.ends_with(',')) return false;
       split |= comma != none;
-      evident |= comma == none || (text[comma + 1] == '0' && text.size() > comma + 2);
+      evident |= comma == none || text.find(' ') != none || (text[comma + 1] == '0' && text.size() > comma + 2);
     }
     if (!split || evident || rows_.size() == 1 || header_.size() == 2) return split && evident;
     if (header_.size() == 1) return true;
@@ -263,14 +284,14 @@ class Table {
         file_, rows_[0].line, trimmed(rows_[0].text));
   }
 
-  /// Empty ones, and the row numbers that pandas and R write under an empty heading.
+  /// Empty ones, and the row numbers that pandas and R write under an empty heading, which may be sorted or filtered.
   void drop_leading_columns() {
     const auto all_rows = [&](auto test) {
       return std::ranges::all_of(rows_, [&](const Row& row) { return row.cells.size() > 1 && test(row); });
     };
     const auto empty = [](const Row& row) { return row.cells[0].empty(); };
-    const auto numbered = [&](const Row& row) {
-      return row.cells[0] == std::to_string(&row - rows_.data() + (rows_[0].cells[0] == "1" ? 1 : 0));
+    const auto numbered = [](const Row& row) {
+      return !row.cells[0].empty() && row.cells[0].find_first_not_of(digits) == none;
     };
     while (all_rows(empty) || (header_.size() > 1 && header_[0].empty() && all_rows(numbered))) {
       for (Row& row : rows_) row.cells.erase(row.cells.begin());
