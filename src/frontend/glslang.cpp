@@ -52,6 +52,8 @@ struct Job {
   std::string entry = "main";
   std::string preamble;
   bool is_shadertoy = false;
+  bool may_wrap_uniforms = false;  // OpenGL's loose uniforms go into a block, unless Vulkan's rules were asked for.
+  bool wraps_uniforms = false;
 };
 
 /// glslang is built without exceptions, so none may pass through it.
@@ -166,13 +168,18 @@ std::optional<std::vector<std::uint32_t>> run_glslang(const Job& job, Includes& 
   shader.setAutoMapBindings(number_bindings);
   shader.setAutoMapLocations(true);
   set_target(shader, job);
+  if (job.wraps_uniforms) shader.setEnvInputVulkanRulesRelaxed();
   Includer includer(includes);
   const bool parsed = shader.parse(GetDefaultResources(), default_version, false, messages, includer);
   includer.rethrow();
   if (!parsed) {
-    if (!number_bindings && std::string_view(shader.getInfoLog()).find("layout(binding=X)") != npos)
-      return std::nullopt;
-    refuse_source(shader.getInfoLog(), job, includer);
+    const std::string_view log = shader.getInfoLog();
+    const bool has_loose_uniforms = job.may_wrap_uniforms && log.find("uniforms outside a block") != npos;
+    if (!number_bindings && (has_loose_uniforms || log.find("layout(binding=X)") != npos)) return std::nullopt;
+    if (!has_loose_uniforms || job.wraps_uniforms) refuse_source(log, job, includer);
+    Job wrapping = job;
+    wrapping.wraps_uniforms = true;
+    return run_glslang(wrapping, includes, true);
   }
 
   glslang::TProgram program;
@@ -218,6 +225,7 @@ Job plan(const std::string& text, const std::string& name, bool is_hlsl, const E
   const auto* found = std::ranges::find(glslang_stages, stage, &std::pair<Stage, EShLanguage>::first);
   if (found == std::end(glslang_stages)) bad_request("{}: GLSL and HLSL have no such stage", name);
   job.stage = found->second;
+  job.may_wrap_uniforms = !is_hlsl && options.target.empty() && options.environment.empty();
   if (!is_hlsl) job.preamble = "#extension GL_GOOGLE_include_directive : enable\n";
   for (const auto& [macro, value] : options.defines) job.preamble += fmt::format("#define {} {}\n", macro, value);
   if (!is_hlsl && is_shadertoy(text)) {
@@ -230,7 +238,8 @@ Job plan(const std::string& text, const std::string& name, bool is_hlsl, const E
 }
 
 std::string cache_key(const Job& job, const LoadOptions& options) {
-  std::string key = fmt::format("glslang {} {} {}", job.is_hlsl, job.target.name, static_cast<int>(job.stage));
+  std::string key = fmt::format("glslang {} {} {} {}", job.is_hlsl, job.may_wrap_uniforms, job.target.name,
+                                static_cast<int>(job.stage));
   for (const std::string* field : {&job.name, &job.entry, &job.preamble, &job.text}) key.append(1, '\0').append(*field);
   for (const auto& folder : options.include_folders) key.append(1, '\0').append(folder.string());
   return key;
