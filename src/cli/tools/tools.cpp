@@ -45,8 +45,22 @@ std::string default_output(const std::string& input, std::string_view suffix_of_
   return extension == ".spvasm" ? fs::path(input).replace_extension(".spv").string() : input + ".spv";
 }
 
+bool is_binary(std::string_view bytes) {
+  return bytes.starts_with("\x03\x02\x23\x07") || bytes.starts_with("\x07\x23\x02\x03");
+}
+
+/// A module may be changed in place, but a slip in `-o` must not cost anyone their source.
+void require_sources_kept(const Request& request, const std::string& output, std::string_view bytes) {
+  for (const std::string& input : request.files) {
+    if (std::error_code ignored; output == "-" || !fs::equivalent(input, output, ignored)) continue;
+    if (is_binary(bytes) ? is_binary(read_file(input)) : extension_of(input) == ".spvasm") continue;
+    bad_request("the result would replace its own source, {}; give -o another name", input);
+  }
+}
+
 /// Prepares every file before it replaces any.
-void write_outputs(const std::vector<std::pair<std::string, std::string>>& outputs) {
+void write_outputs(const Request& request, const std::vector<std::pair<std::string, std::string>>& outputs) {
+  for (const auto& [path, bytes] : outputs) require_sources_kept(request, path, bytes);
   std::vector<PendingFile> files;
   for (const auto& [path, bytes] : outputs) {
     if (path != "-") files.emplace_back(path, bytes);
@@ -78,7 +92,7 @@ ExitStatus convert_each(const Request& request, const std::function<Module(const
     const std::string output = request.output.empty() ? default_output(file, ".out") : request.output;
     outputs.emplace_back(output, contents_for(output, convert(request.source.load(file))));
   }
-  write_outputs(outputs);
+  write_outputs(request, outputs);
   for (const auto& [path, bytes] : outputs) {
     if (request.output.empty() && path != "-") print_message(fmt::format("wrote {}\n", path));
   }
@@ -86,7 +100,7 @@ ExitStatus convert_each(const Request& request, const std::function<Module(const
 }
 
 ExitStatus write_text(const Request& request, std::string text) {
-  write_outputs({{request.prints() ? "-" : request.output, std::move(text)}});
+  write_outputs(request, {{request.prints() ? "-" : request.output, std::move(text)}});
   return ExitStatus::success;
 }
 
@@ -142,7 +156,7 @@ ExitStatus link(const Request& request) {
   linked.validate();
   const std::string output =
       request.output.empty() ? default_output(default_output(files.front(), ""), ".linked") : request.output;
-  write_outputs({{output, contents_for(output, linked)}});
+  write_outputs(request, {{output, contents_for(output, linked)}});
   if (request.output.empty() && output != "-") print_message(fmt::format("wrote {}\n", output));
   return ExitStatus::success;
 }
