@@ -172,6 +172,8 @@ class RunLine {
     if (manifest_.entries.size() > 1) words_.insert(words_.end(), {"--entry", shell_word(entry_.name)});
     for (const BindingUse& use : entry_.bindings) add(manifest_.bindings[use.index]);
     if (entry_.push_constant) add(manifest_.push_constants[entry_.push_constant->index]);
+    // Zeros leave some references null, or too short, and only the CPU device checks them.
+    if (!manifest_.pointees.empty()) words_.insert(words_.end(), {"--device", "cpu"});
     std::vector<std::uint32_t> threads{1};
     if (entry_.workgroup_size) threads.assign(entry_.workgroup_size->begin(), entry_.workgroup_size->end());
     while (threads.size() > 1 && threads.back() == 1) threads.pop_back();

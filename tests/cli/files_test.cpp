@@ -47,6 +47,11 @@ TEST_F(Files, TablesGiveTheCleanFilesResult) {
       "sep=;\n1,5;\u22122;\n3;4\u00A0000,25;\n",
       "# saved by NumPy\n1.5e0  -2\n3 4.00025e+03\n",
       "name\tY\tX\nA\t-2\t1.5\nB\t4000.25\t3\n",
+      ",0,1\n0,1.5,-2\n1,3,4000.25\n",
+      ",0,1\nfirst,1.5,-2\nsecond,3,4000.25\n",
+      ",p,q\n7,1.5,-2\n2,3,4000.25\n",
+      "when,p,q\n2024-01-31 12:00:00,1.5,-2\n2024-02-01 12:00:00,3,4000.25\n",
+      "31.01.2024;1,5;-2\n01.02.2024;3;4000,25\n",
       ",p,q\n0,1.5,-2\n1,3,4000.25\n",
       "\xFF\xFE"
       "1\0.\0005\0,\0-\0002\0,\0003\0,\0004\0000\0000\0000\0.\0002\0005\0"s,
@@ -54,6 +59,7 @@ TEST_F(Files, TablesGiveTheCleanFilesResult) {
   for (const std::string& table : tables)
     EXPECT_EQ(read_as("vec2", "é t.CSV", table), "v = [[1.5, -2.0], [3.0, 4000.25]]\n") << table;
   EXPECT_EQ(read_as("float", "t.csv", "height\n1,5\n2,25\n"), "v = [1.5, 2.25]\n");
+  EXPECT_EQ(read_as("float", "t.csv", "1\u00A0234,5\n2,25\n"), "v = [1234.5, 2.25]\n");
   EXPECT_EQ(read_as("float", "t.csv", "1,5\n2\n"), "v = [1.5, 2.0]\n");
   EXPECT_EQ(read_as("float", "t.csv", "u,v\n1,5\n2,25\n"), "v = [5.0, 25.0]\n");
   EXPECT_EQ(read_as("Pair", "t.csv", "high,low\n2,1\n"), "v = [{\"low\": 1.0, \"high\": 2.0}]\n");
@@ -179,6 +185,13 @@ TEST_F(Pictures, JpegAndHdrReadBackAndAreRefusedWhenCutShort) {
     EXPECT_EQ(read_as("float", file, bytes.substr(0, bytes.size() - 30)),
               "2 error: a.comp: cannot read " + file + ": it is cut short\n");
   }
+}
+
+TEST_F(Pictures, AnImageReadsBackTheTableAndBytesThatItWasSavedAs) {
+  const std::string arguments = "photo=random:3x2 level=0 ";
+  ASSERT_EQ(resample(arguments + "result=zeros:3x2 --save result=o.csv --save result=o.bin"), "");
+  EXPECT_EQ(resample(arguments + "result=o.csv --expect result=o.csv --expect result=o.bin"), "");
+  EXPECT_EQ(resample("photo=zeros:3x2 level=0 result=o.csv --expect result=o.bin"), "1 ");
 }
 
 TEST_F(Pictures, ImagesTakeSamplerAndFormatOptions) {

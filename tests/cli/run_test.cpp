@@ -91,6 +91,56 @@ void main() { items[count++] += 1; parts[1].data[0] = parts[0].data[1]; target.f
             "parts[1] = [-6]\ntarget = [0, 17]\nadd = 16\n");
 }
 
+TEST_F(RunCommand, ReferencesTakeWhatTheyPointToAndNullIsTheShadersFault) {
+  scratch.write("list.comp", R"(#version 450
+#extension GL_EXT_buffer_reference : require
+layout(buffer_reference) buffer Node;
+layout(buffer_reference) buffer Row { uint row[]; };
+layout(buffer_reference) buffer Node { uint value; Node next; };
+layout(binding = 0) buffer Rows { Row rows[]; };
+layout(push_constant) uniform P { Node first; Row sum; };
+void main() { sum.row[0] = first.value + first.next.value + rows[0].row[0]; })");
+  EXPECT_EQ(result_of(R"(spry run list.comp 'first={"value":1,"next":{"value":20,"next":null}}' rows=[[300],[4,5]] )"
+                      "sum=zeros:1 --groups 1 --print sum"),
+            "sum = [321]\n");
+  EXPECT_EQ(shell("sh -c \"$(spry info list.comp | tail -n 1)\"").status, 0);
+
+  const std::string on_vulkan = "spry run list.comp --device vulkan --groups 1 sum=zeros:1 ";
+  for (const std::string wild : {"first=4096 rows=[[1]]", "first=zeros rows=[4096]"}) {
+    const Outcome outcome = shell(on_vulkan + wild);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_NE(outcome.err.find("holds the address 4096"), std::string::npos) << outcome.err;
+  }
+  // On a GPU this would lose the device.
+  if (result_of("spry devices | grep vulkan:0").find("software") == std::string::npos) return;
+  const std::string null = result_of(on_vulkan + "first=0 rows=[[1]]");
+  EXPECT_TRUE(null.starts_with("1 error: list.comp reached memory that is not its own")) << null;
+}
+
+TEST_F(RunCommand, OpenGlsLooseUniformsHaveNamesUnlessVulkansRulesAreAskedFor) {
+  scratch.write("loose.comp", R"(#version 430
+layout(std430, binding = 0) buffer V { float v[]; };
+uniform float gain;
+layout(location = 3) uniform vec2 shift;
+void main() { v[0] = v[0] * gain + shift.y; })");
+  EXPECT_EQ(result_of("spry run loose.comp v=[3] gain=2 shift=[0,1] --groups 1"), "v = [7.0]\n");
+  EXPECT_EQ(shell("spry validate loose.comp --env vulkan1.2").status, 1);
+}
+
+TEST_F(RunCommand, JsonMayHoldPythonsWordsForWhatIsNotFinite) {
+  EXPECT_EQ(scale("v=[NaN,-Infinity,inf,-1e2] factor=1 --groups 0 --print v"),
+            "v = [\"nan\", \"-inf\", \"inf\", -100.0]\n");
+}
+
+TEST_F(RunCommand, NoToolReplacesItsOwnSource) {
+  const std::string source = scratch.read("scale.comp");
+  EXPECT_EQ(shell("spry compile scale.comp -o ./scale.comp").status, 2);
+  EXPECT_EQ(shell("spry cross scale.comp --to glsl -o scale.comp").status, 2);
+  EXPECT_EQ(scratch.read("scale.comp"), source);
+  EXPECT_EQ(result_of("spry compile scale.comp -o a.spv && spry opt a.spv -o a.spv"), "");
+  EXPECT_EQ(shell("spry dis a.spv -o a.spv").status, 2);
+}
+
 TEST_F(RunCommand, HlslBuffersGoByTheirAuthorsNames) {
   scratch.write("move.hlsl", R"(struct Body { float3 position; uint steps; };
 RWStructuredBuffer<Body> bodies;

@@ -1,10 +1,13 @@
 #include "cli/data/json.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "cli/data/arrays.hpp"
 #include "cli/options.hpp"
+#include "spry/resident.hpp"
 #include "support/error.hpp"
 
 namespace spry::cli {
@@ -52,6 +55,65 @@ Value to_value(const Json& json, const std::string& source, std::size_t depth) {
   items.reserve(json.size());
   for (const Json& item : json) items.push_back(to_value(item, source, depth + 1));
   return Value::list(std::move(items));
+}
+
+Value with_references(const Json& json, const Layout& layout, const References& references, const std::string& source,
+                      std::size_t depth) {
+  if (depth > deepest_nesting) bad_request("{} is nested more than {} deep", source, deepest_nesting);
+  const auto inner = [&](const Json& part, const Layout& type) {
+    return with_references(part, type, references, source, depth + (&part == &json && !layout.pointee ? 0 : 1));
+  };
+  if (layout.pointee && json.is_null()) return 0;
+  if (layout.pointee && json.is_structured() && *layout.pointee < references.pointees.size()) {
+    return AnyResident(inner(json, *references.pointees[*layout.pointee]));
+  }
+  if (layout.pointee && json.is_number()) require_usable(json.get<double>(), source, references);
+  const std::vector<Member>& members = layout.members;
+  if (!holds_references(layout) || layout.pointee) return to_value(json, source, depth);
+  if (members.size() == 1 && !json.contains(members[0].name)) return inner(json, *members[0].layout);
+  if (json.is_object()) {
+    std::vector<NamedValue> named;
+    for (const auto& [name, part] : json.items()) {
+      const auto member = std::ranges::find(members, name, &Member::name);
+      named.emplace_back(name, member == members.end() ? to_value(part, source, depth) : inner(part, *member->layout));
+    }
+    return Value::record(std::move(named));
+  }
+  if (!json.is_array() || (!layout.element && json.size() != members.size())) return to_value(json, source, depth);
+  std::vector<Value> items;
+  for (const Json& item : json) {
+    items.push_back(inner(item, layout.element ? *layout.element : *members[items.size()].layout));
+  }
+  return Value::list(std::move(items));
+}
+
+/// Python writes NaN and Infinity bare, and so does the short view.
+std::string with_quoted_words(std::string_view text) {
+  std::string result;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size();) {
+    std::size_t end = at + (text[at] == '-' || (in_string && text[at] == '\\') ? 1 : 0);
+    while (end < text.size() && std::isalpha(static_cast<unsigned char>(text[end])) != 0) ++end;
+    if (in_string && text[at] == '\\') end = at + 2;
+    const std::string_view word = text.substr(at, std::max<std::size_t>(end - at, 1));
+    const auto number = in_string || word.size() < 3 ? std::nullopt : parse_number(word);
+    const std::string_view quote = number && !std::isfinite(to_double(*number)) ? "\"" : "";
+    result.append(quote).append(word).append(quote);
+    in_string ^= word == "\"";
+    at += word.size();
+  }
+  return result;
+}
+
+Json parse(std::string_view text, const std::string& source) {
+  try {
+    return Json::parse(text, nullptr, true, true);
+  } catch (const Json::exception& error) {
+    Json lenient = Json::parse(with_quoted_words(text), nullptr, false, true);
+    if (!lenient.is_discarded()) return lenient;
+    const std::string_view message = error.what();
+    bad_request("{} is not valid JSON: {:.300}", source, message.substr(message.find("] ") + 2));
+  }
 }
 
 class Writer {
@@ -107,13 +169,22 @@ std::string written(const Value& packed, bool shorten) {
 
 }  // namespace
 
-Value read_json(std::string_view text, const std::string& source) {
-  try {
-    return to_value(Json::parse(text, nullptr, true, true), source, 0);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    bad_request("{} is not valid JSON: {:.300}", source, message.substr(message.find("] ") + 2));
-  }
+Value read_json(std::string_view text, const std::string& source) { return to_value(parse(text, source), source, 0); }
+
+void require_usable(double address, const std::string& source, const References& references) {
+  if (address == 0 || references.any_address) return;
+  bad_request("{} holds the address {}, where this device has no buffer; give the data that it should point to", source,
+              address);
+}
+
+bool holds_references(const Layout& layout) {
+  if (layout.element) return holds_references(*layout.element);
+  return layout.pointee ||
+         std::ranges::any_of(layout.members, [](const Member& member) { return holds_references(*member.layout); });
+}
+
+Value read_json(std::string_view text, const std::string& source, const Layout& layout, const References& references) {
+  return with_references(parse(text, source), layout, references, source, 0);
 }
 
 std::string write_json(const Value& packed) { return written(packed, false); }

@@ -198,6 +198,13 @@ Texture texture_from(const Runtime& runtime, const ImageRequest& request, const 
     shape = shape_of(*layout);
     channels = shape.size() > rank_of(type) ? shape.back() : 1;
     if (shape.size() > rank_of(type)) shape.pop_back();
+    // A table has no dimension for the channels, so they lie side by side in its rows.
+    if (const std::string& format = request.format.empty() ? type.format : request.format;
+        shape == shape_of(*layout) && !format.empty()) {
+      const std::uint32_t wanted = format_info(format).channels;
+      if (shape.back() % wanted == 0) channels = wanted;
+      shape.back() /= channels;
+    }
     const ScalarType number = innermost(*layout).scalar;
     if (number.kind == ScalarKind::unsigned_integer) bits = std::min(number.bits, 32U);
   }

@@ -163,6 +163,9 @@ Data read_data(const std::string& text, const std::string& name, const Layout* e
 BufferInput read_buffer_input(const std::string& text, const std::string& name, const LayoutPtr& layout,
                               std::uint64_t size_limit) {
   const Layout& element = layout->element ? *layout->element : *layout;
+  if (layout->size > size_limit) {
+    bad_request("{} takes {} bytes, but the device binds at most {}", name, layout->size, size_limit);
+  }
   Data data = read_data(text, name, &element);
   Shape shape;
   if (data.generator) {

@@ -76,7 +76,7 @@ ExitStatus run(const RunOptions& options) {
   const Runtime runtime = session.open();
   const ComputePipeline pipeline = session.compile([&] { return runtime.load(module).compute(compute); });
   return session.naming_files([&] {
-    Workspace workspace(runtime, pipeline.parameters(), options.assignments);
+    Workspace workspace(runtime, pipeline.parameters(), options.assignments, pipeline.manifest().pointees);
     // This checks and uploads the values, so that the first repeat is timed like the others.
     pipeline.run(workspace.bindings(), groups(0));
     const Grid grid = given_grid ? *given_grid : grid_of(workspace, options.threads);

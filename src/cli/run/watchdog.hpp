@@ -17,6 +17,10 @@ namespace spry::cli {
 /// and loses nothing, because files are replaced only under `HeldInterrupts`.
 void stop_on_interrupt(const std::string& file);
 
+/// From now on a bad memory access is reported as this shader's. A software driver follows buffer references in our own
+/// process, unchecked.
+void blame_buffer_references(const std::string& file);
+
 /// Ignores Ctrl-C while it lives, so that no file is left half-written.
 class HeldInterrupts {
  public:

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "cli/data/json.hpp"
 #include "cli/options.hpp"
 #include "cli/run/images.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace spry::cli {
 namespace {
@@ -38,8 +41,9 @@ Value Result::plain() const { return texture ? packed : packed.packed(tight_layo
 
 Value Result::shaped() const { return texture ? packed : reshaped(plain(), shape); }
 
-Workspace::Workspace(Runtime runtime, Parameters parameters, const std::vector<std::string>& assignments)
-    : runtime_(std::move(runtime)), parameters_(std::move(parameters)) {
+Workspace::Workspace(Runtime runtime, Parameters parameters, const std::vector<std::string>& assignments,
+                     std::vector<LayoutPtr> pointees)
+    : runtime_(std::move(runtime)), parameters_(std::move(parameters)), pointees_(std::move(pointees)) {
   // Names first, so that a misspelt one is reported before any large file is read.
   std::vector<std::pair<std::string, std::string>> pairs;
   std::vector<Parameter> named;
@@ -59,7 +63,17 @@ Workspace::Workspace(Runtime runtime, Parameters parameters, const std::vector<s
 }
 
 BufferInput Workspace::input(const std::string& text, const std::string& name, const LayoutPtr& layout) const {
-  return read_buffer_input(text, name, layout, runtime_.device().limits.storage_buffer_bytes);
+  const bool in_file = extension_of(text) == ".json";
+  const bool is_json = in_file || text.starts_with('[') || text.starts_with('{');
+  const References references{pointees_, runtime_.device().id == "cpu"};
+  if (const auto number = parse_number(text); number && layout->pointee)
+    require_usable(to_double(*number), name, references);
+  if (!is_json || !holds_references(*layout)) {
+    return read_buffer_input(text, name, layout, runtime_.device().limits.storage_buffer_bytes);
+  }
+  const Value value = in_file ? read_json(decode_text(read_file(text), text), text, *layout, references)
+                              : read_json(text, "the value of " + name, *layout, references);
+  return {value, layout->element ? Shape{value.size()} : Shape{}};
 }
 
 void Workspace::add(const std::string& name, const std::string& text, Bindings& given) {
@@ -196,6 +210,12 @@ Result Workspace::read(const std::string& name) const {
 
 Result Workspace::interpret_like(const Texture& model, const ImageType& type, const std::string& name,
                                  const std::string& text) const {
+  if (extension_of(text) == ".bin") {
+    const std::string bytes = read_file(text);
+    Texture texture = runtime_.texture(model.options());
+    texture.write_bytes(std::as_bytes(std::span(bytes)));
+    return result_of(texture);
+  }
   return result_of(make_texture(runtime_, {.data = text, .format = model.options().format}, type, name));
 }
 

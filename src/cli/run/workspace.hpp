@@ -29,8 +29,9 @@ struct Result {
 
 class Workspace {
  public:
-  /// Takes NAME=VALUE words.
-  Workspace(Runtime runtime, Parameters parameters, const std::vector<std::string>& assignments);
+  /// Takes NAME=VALUE words. The manifest's `pointees` let a value hold what its buffer references point to.
+  Workspace(Runtime runtime, Parameters parameters, const std::vector<std::string>& assignments,
+            std::vector<LayoutPtr> pointees = {});
 
   [[nodiscard]] const Bindings& bindings() const { return bindings_; }
 
@@ -79,6 +80,7 @@ class Workspace {
 
   Runtime runtime_;
   Parameters parameters_;
+  std::vector<LayoutPtr> pointees_;
   std::map<std::string, Texture> targets_;
   std::map<Key, Held> held_;
   Bindings bindings_;

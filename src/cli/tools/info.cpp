@@ -30,6 +30,10 @@ ExitStatus describe(const InfoRequest& request) {
   };
   repeat("-D", request.source.defines);
   repeat("-I", request.source.include_folders);
+  repeat("--language", {request.source.language});
+  repeat("--stage", {request.source.stage});
+  repeat("--env", {request.source.environment});
+  repeat("--target", {request.source.target});
   repeat("--link", request.source.links);
   repeat("--const", request.constants);
   if (module.manifest().entries.size() == 1) repeat("--entry", {request.source.entry});
