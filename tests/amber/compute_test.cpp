@@ -104,6 +104,11 @@ TEST_P(Dispatches, ShadersComeInEveryFormat) {
   const std::span bytes = std::as_bytes(std::span(module.words()));
   scratch.write("s.spv", {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   scratch.write("s.comp", "#version 450\n" + out_block + "void main() { v[0] = 5; }");
+  const std::string hlsl =
+      "VIRTUAL_FILE \"lib/five.hlsl\"\nstatic const int five = 5;\nEND\nVIRTUAL_FILE lib/s.hlsl\n#include "
+      "\"five.hlsl\"\n"
+      "[[vk::binding(0)]] RWStructuredBuffer<int> v;\n[numthreads(1, 1, 1)] void main() { v[0] = five; }\nEND\n"
+      "SHADER compute s HLSL VIRTUAL_FILE ./lib/s.hlsl\n";
   const std::string shaders[] = {
       "SHADER compute s SPIRV-BIN FILE s.spv\n",
       "SHADER compute s GLSL FILE s.comp\n",
@@ -113,10 +118,7 @@ TEST_P(Dispatches, ShadersComeInEveryFormat) {
                   fmt::join(std::span(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()), " ")),
       "SHADER compute s GLSL\n#version 310 es\n" + out_block +
           "#define END_VALUE 5\nvoid main() { v[0] =\nEND_VALUE; }\n  END # s\n",
-      "VIRTUAL_FILE \"lib/five.hlsl\"\nstatic const int five = 5;\nEND\nVIRTUAL_FILE lib/s.hlsl\n#include "
-      "\"five.hlsl\"\n"
-      "[[vk::binding(0)]] RWStructuredBuffer<int> v;\n[numthreads(1, 1, 1)] void main() { v[0] = five; }\nEND\n"
-      "SHADER compute s HLSL VIRTUAL_FILE ./lib/s.hlsl\n",
+      hlsl,
   };
   for (const std::string& shader : shaders) {
     EXPECT_EQ(amber(out_buffer + shader + run_attached + "EXPECT out IDX 0 EQ 5"), "pass") << shader.substr(0, 40);

@@ -14,7 +14,7 @@ bool is_image(BindingKind kind) {
 }
 
 Value buffer_range(const Descriptor& descriptor, Memory& memory) {
-  const AnyResident resident = memory.resident(*descriptor.buffer);
+  AnyResident resident = memory.resident(*descriptor.buffer);
   if (descriptor.offset == 0 && !descriptor.range) return resident;
   const Buffer& buffer = memory.declared(*descriptor.buffer);
   if (descriptor.offset + descriptor.range.value_or(1) > buffer.bytes.size()) {
