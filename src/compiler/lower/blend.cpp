@@ -1,16 +1,46 @@
-// Vulkan's blend factors and operations.
-#include "compiler/lower/fragment_targets.hpp"
+// The commonest targets hold small normalised integers. Those are blended in the units that they are stored in, which
+// saves a quarter of the work.
+#include "compiler/lower/blend.hpp"
+
+#include <algorithm>
 
 namespace spry::compiler {
 namespace {
 
+using format::Channel;
+using format::Format;
 using format::Numeric;
+using ir::Expr;
 using texel::Color;
+using texel::Words;
+
+bool holds_codes(const Format& format) {
+  return format.bytes % 4 == 0 && std::ranges::all_of(format.channels, [](const Channel& channel) {
+           return channel.bits == 0 || (channel.numeric == Numeric::unorm && channel.bits <= 16);
+         });
+}
+
+double highest_code(const Channel& channel) { return static_cast<double>(ir::low_bits(channel.bits)); }
+
+/// Adding 2^23 rounds a float to a whole number and leaves that in its low bits.
+Words pack_codes(const Format& format, const Color& codes) {
+  const Expr shifter = codes[0].like(1 << 23);
+  Words words(format.bytes / 4, shifter.as_integer().like(0));
+  for (std::size_t i = 0; i < 4; ++i) {
+    const Channel& channel = format.channels[i];
+    if (channel.bits == 0) continue;
+    Expr& word = words[channel.offset / 32];
+    word = word + (((codes[i] + shifter).as_integer() - shifter.as_integer()) << channel.offset % 32);
+  }
+  return words;
+}
 
 struct Operands {
-  const Color& source;
-  const Color& destination;
-  const Color& constant;
+  Color source;
+  Color destination;
+  Color constant;
+  Color stored;                             // The destination in the units of the result.
+  std::array<double, 4> units{1, 1, 1, 1};  // How many of them make one.
 
   [[nodiscard]] Expr factor(BlendFactor which, std::size_t channel) const {
     switch (which) {
@@ -30,39 +60,67 @@ struct Operands {
 
   [[nodiscard]] Expr combine(const BlendEquation& equation, std::size_t channel) const {
     // Zero times an infinity is zero here, as on GPUs.
-    const auto term = [&](const Color& color, BlendFactor which) {
-      return which == BlendFactor::zero ? color[channel].like(0) : color[channel] * factor(which, channel);
+    const auto term = [&](const Expr& value, BlendFactor which, double scale) {
+      return which == BlendFactor::zero ? value.like(0) : value * (factor(which, channel) * scale);
     };
-    const Expr ours = term(source, equation.source);
-    const Expr theirs = term(destination, equation.destination);
+    const Expr ours = term(source[channel], equation.source, units[channel]);
+    const Expr theirs = term(stored[channel], equation.destination, 1);
     switch (equation.operation) {
       case BlendOperation::add: return ours + theirs;
       case BlendOperation::subtract: return ours - theirs;
       case BlendOperation::reverse_subtract: return theirs - ours;
-      case BlendOperation::min: return min(source[channel], destination[channel]);
-      default: return max(source[channel], destination[channel]);
+      case BlendOperation::min: return min(source[channel] * units[channel], stored[channel]);
+      default: return max(source[channel] * units[channel], stored[channel]);
     }
   }
 };
 
+Expr in_range(const Format& format, const Expr& given) {
+  const Expr value =
+      (ir::is_float(given.type()) ? given : given.as_float()).convert(ir::Op::float_convert, ir::Type::f32);
+  const Numeric numeric = format.channels[0].numeric;
+  if (numeric == Numeric::snorm) return clamp(value, -1, 1);
+  return numeric == Numeric::unorm || numeric == Numeric::srgb ? clamp(value, 0, 1) : value;
+}
+
+Color blended(const Format& format, const Blend& how, const std::array<float, 4>& constant, const Color& source,
+              const Words& old) {
+  const bool in_codes = holds_codes(format);
+  const texel::ScaledColor stored = texel::decode_for_filter(format, old);
+  Operands operands{.source = source};
+  for (std::size_t i = 0; i < 4; ++i) {
+    operands.destination.push_back(stored.color[i].convert(ir::Op::float_convert, ir::Type::f32) * stored.factors[i]);
+    operands.constant.push_back(in_range(format, source[i].like(constant[i])));
+    operands.stored.push_back(in_codes ? stored.color[i] : operands.destination[i]);
+    if (in_codes) operands.units[i] = highest_code(format.channels[i]);
+  }
+  Color result;
+  for (std::size_t i = 0; i < 4; ++i) {
+    const BlendEquation& equation = i == 3 ? how.alpha : how.color;
+    const Expr value = operands.combine(equation, i);
+    // No term is out of range, so a sum can only be too large and a difference too small.
+    const bool is_sum = equation.operation == BlendOperation::add;
+    result.push_back(!in_codes ? value : is_sum ? min(value, operands.units[i]) : max(value, 0));
+  }
+  return result;
+}
+
 }  // namespace
 
-Color blend(const Blend& how, const format::Format& format, Color source, const Color& destination,
-            const std::array<float, 4>& constant) {
-  const Numeric numeric = format.channels[0].numeric;
-  const auto in_range = [&](const Expr& value) {
-    if (numeric == Numeric::snorm) return clamp(value, -1, 1);
-    return numeric == Numeric::unorm || numeric == Numeric::srgb ? clamp(value, 0, 1) : value;
-  };
-  Color constants;
-  for (std::size_t i = 0; i < 4; ++i) {
-    source[i] = in_range(source[i]);
-    constants.push_back(in_range(source[i].like(constant[i])));
+Words blend(const ColorTarget& target, const std::array<float, 4>& constant, Color source, const Words& old) {
+  const Format& format = format::named(target.format);
+  const bool in_codes = holds_codes(format);
+  if (target.blend || in_codes) {
+    for (Expr& channel : source) channel = in_range(format, channel);
   }
-  const Operands operands{source, destination, constants};
-  Color result;
-  for (std::size_t i = 0; i < 4; ++i) result.push_back(operands.combine(i == 3 ? how.alpha : how.color, i));
-  return result;
+  Color result = target.blend ? blended(format, *target.blend, constant, source, old) : source;
+  for (std::size_t i = 0; i < 4; ++i) {
+    if (in_codes && !target.blend) result[i] = result[i] * highest_code(format.channels[i]);
+    // Channels that share an exponent cannot be kept bit by bit.
+    if (format.channels[i].numeric == Numeric::shared_exponent && !target.write_mask[i])
+      result[i] = texel::decode(format, old)[i];
+  }
+  return in_codes ? pack_codes(format, result) : texel::encode(format, result);
 }
 
 }  // namespace spry::compiler

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/lower/blend.hpp"
+
 namespace spry::compiler {
 namespace {
 
@@ -70,13 +72,6 @@ void set_aspect(const TilePlanes& planes, Words& words, const Channel& channel, 
   const std::uint32_t index = channel.offset / word_bits;
   const Expr rest = words[index] & ~bits_in(planes, index, channel);
   words[index] = select(where, rest | bits << channel.offset % word_bits, words[index]);
-}
-
-/// One multiplication is close enough for a colour that is about to be rounded again.
-Color decode_for_blend(const Format& format, const Words& words) {
-  texel::ScaledColor scaled = texel::decode_for_filter(format, words);
-  for (std::size_t i = 0; i < 4; ++i) scaled.color[i] = converted(scaled.color[i], Type::f32) * scaled.factors[i];
-  return scaled.color;
 }
 
 }  // namespace
@@ -152,17 +147,8 @@ void FragmentTargets::write_color(std::uint32_t target, const Expr& sample, cons
   const ColorTarget& how = state_.targets[target];
   const Format& format = *planes.format;
   const Words old = load(planes, sample);
-  Color result = color;
-  if (how.blend && format.kind() == ScalarKind::floating) {
-    for (Expr& channel : result) channel = converted(channel, Type::f32);
-    result = blend(*how.blend, format, result, decode_for_blend(format, old), state_.blend_constant);
-  }
-  // Channels that share an exponent cannot be kept bit by bit.
   const bool shares_exponent = format.channels[0].numeric == format::Numeric::shared_exponent;
-  for (std::size_t i = 0; i < 4 && shares_exponent; ++i) {
-    if (!how.write_mask[i]) result[i] = texel::decode(format, old)[i];
-  }
-  Words words = texel::encode(format, result);
+  Words words = blend(how, state_.blend_constant, color, old);
   for (std::uint32_t word = 0; word < words.size(); ++word) {
     std::uint32_t kept = 0;
     for (std::size_t i = 0; i < 4 && !shares_exponent; ++i) {

@@ -29,8 +29,4 @@ class FragmentTargets {
   const TileLayout layout_;
 };
 
-/// What a target's blend makes of a shader's colour and the one that is there. All are 32-bit floats.
-texel::Color blend(const Blend& how, const format::Format& format, texel::Color source, const texel::Color& destination,
-                   const std::array<float, 4>& constant);
-
 }  // namespace spry::compiler

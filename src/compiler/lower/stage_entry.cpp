@@ -21,7 +21,11 @@ class Flattener {
     if (type.parts > 4 * location_limit) refuse(variable);
     StageScalar first{.variable = variable};
     decorate(first, [&](spv::Decoration kind) { return module_.decoration(variable, kind); });
+    const std::size_t earlier = scalars_.size();
     add(type, first);
+    // No blend factor reads a second source, so it is moved past all targets.
+    if (module_.literal(variable, spv::DecorationIndex).value_or(0) == 0) return;
+    for (StageScalar& scalar : std::span(scalars_).subspan(earlier)) scalar.index += 4 * location_limit;
   }
 
  private:
@@ -128,8 +132,6 @@ EntryFacts::EntryFacts(const StageEntry& entry, spv::ExecutionModel model) {
     const Instruction& variable = module.definition(id);
     const std::uint32_t storage = variable.operand(0);
     if (storage != spv::StorageClassInput && storage != spv::StorageClassOutput) continue;
-    if (module.literal(id, spv::DecorationIndex).value_or(0) != 0)
-      unsupported("\"{}\" is a second source for blending, which is not supported", module.name_of(id));
     Flattener(module, storage == spv::StorageClassInput ? inputs : outputs)
         .add_variable(id, types[types[variable.type].pointee]);
   }
