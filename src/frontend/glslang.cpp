@@ -231,7 +231,7 @@ Job plan(const std::string& text, const std::string& name, bool is_hlsl, const E
   if (!is_hlsl && is_shadertoy(text)) {
     job.is_shadertoy = true;
     job.stage = EShLangFragment;
-    job.preamble += shadertoy_preamble;
+    job.preamble += shadertoy_preamble(text);
     job.text += shadertoy_ending;
   }
   return job;

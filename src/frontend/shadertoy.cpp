@@ -1,14 +1,50 @@
 #include "frontend/shadertoy.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <map>
 
 #include "spirv/writer.hpp"
 
 namespace spry::frontend {
+namespace {
 
-// Shadertoy's Y points up. The extension is what lets a macro's name start with `gl_`. The last macros free the names
-// that are keywords for Vulkan but not for WebGL, and supply those of older shaders.
-const std::string_view shadertoy_preamble = R"(
+/// Keywords and functions that Vulkan's GLSL has and WebGL's lacks, so that authors use the names for their own.
+constexpr std::string_view vulkan_only_names[] = {"buffer",
+                                                  "shared",
+                                                  "precise",
+                                                  "sampler",
+                                                  "texture1D",
+                                                  "texture2D",
+                                                  "texture3D",
+                                                  "textureCube",
+                                                  "fma",
+                                                  "frexp",
+                                                  "ldexp",
+                                                  "bitCount",
+                                                  "bitfieldExtract",
+                                                  "bitfieldInsert",
+                                                  "bitfieldReverse",
+                                                  "findLSB",
+                                                  "findMSB",
+                                                  "uaddCarry",
+                                                  "usubBorrow",
+                                                  "umulExtended",
+                                                  "imulExtended",
+                                                  "packUnorm4x8",
+                                                  "unpackUnorm4x8",
+                                                  "packSnorm4x8",
+                                                  "unpackSnorm4x8",
+                                                  "textureGather",
+                                                  "textureQueryLod",
+                                                  "textureQueryLevels",
+                                                  "dFdxFine",
+                                                  "dFdyFine",
+                                                  "fwidthFine"};
+
+// Shadertoy's Y points up. The extension is what lets a macro's name start with `gl_`.
+constexpr std::string_view declarations = R"(
 #extension GL_EXT_spirv_intrinsics : enable
 layout(binding = 4) uniform Shadertoy {
   vec3 iResolution;
@@ -46,19 +82,33 @@ void shadertoy_finish(vec4 color) { shadertoy_color = vec4(color.rgb, 1); }
 #define gl_FragCoord shadertoy_position
 #define dFdy(value) (-dFdy(value))
 #define HW_PERFORMANCE 1
-#define buffer shadertoy_buffer
-#define shared shadertoy_shared
-#define precise shadertoy_precise
-#define sampler shadertoy_sampler
-#define iGlobalTime iTime
-#define texture2D texture
-#define textureCube texture
 )";
 
-// One line, whose names none of the author's macros is likely to change.
+bool defines_macro(std::string_view text, std::string_view name) {
+  constexpr std::string_view directive = "define";
+  for (std::size_t at = text.find(directive); at != std::string_view::npos; at = text.find(directive, at + 1)) {
+    std::string_view rest = text.substr(at + directive.size());
+    rest.remove_prefix(std::min(rest.find_first_not_of(" \t"), rest.size()));
+    if (rest.substr(0, rest.find_first_of(" \t\n(")) == name) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string shadertoy_preamble(std::string_view text) {
+  std::string preamble(declarations);
+  for (const std::string_view name : vulkan_only_names) {
+    if (text.find(name) == std::string_view::npos || defines_macro(text, name)) continue;
+    preamble += fmt::format("#define {0} shadertoy_{0}\n", name);
+  }
+  return preamble;
+}
+
+// One line, whose names none of the author's macros is likely to change. An error shows it where a block is left open.
 const std::string_view shadertoy_ending =
-    "\nvoid main() { vec4 shadertoy_result; shadertoy_start(); mainImage(shadertoy_result, shadertoy_pixel()); "
-    "shadertoy_finish(shadertoy_result); }\n";
+    "\n/* spry adds this line; is a brace missing above? */ void main() { vec4 shadertoy_result; shadertoy_start(); "
+    "mainImage(shadertoy_result, shadertoy_pixel()); shadertoy_finish(shadertoy_result); }\n";
 
 spirv::Module with_variables_zeroed(const spirv::Module& module) {
   const auto wants_zero = [](const spirv::Instruction& instruction) {

@@ -2,6 +2,7 @@
 // numbers.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "spirv/module.hpp"
@@ -9,7 +10,7 @@
 namespace spry::frontend {
 
 /// GLSL for before and after the author's.
-extern const std::string_view shadertoy_preamble;
+std::string shadertoy_preamble(std::string_view text);
 extern const std::string_view shadertoy_ending;
 
 /// WebGL starts every variable as zero, and terse shaders rely on that.

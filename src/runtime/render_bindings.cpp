@@ -43,10 +43,10 @@ bool overlap(const Member& left, const Member& right) {
 }
 
 /// A compiler's wrapper stands for the struct that it holds.
-const Layout& unwrapped(const Layout& block) {
+std::vector<Member> members_of(const Layout& block) {
   const bool wraps = manifest::is_unnamed_wrapper(block) && block.members[0].offset == 0 &&
                      manifest::is_struct(*block.members[0].layout);
-  return wraps ? *block.members[0].layout : block;
+  return wraps ? block.members[0].layout->members : block.members;
 }
 
 bool has_instance_name(const Binding& binding) { return !binding.name.empty() && binding.name != binding.block_name; }
@@ -138,8 +138,8 @@ class Merger {
   }
 
   void merge_blocks(Binding& merged, const Binding& other) {
-    std::vector<Member> members = unwrapped(*merged.layout).members;
-    const std::vector<Member>& others = unwrapped(*other.layout).members;
+    std::vector<Member> members = members_of(*merged.layout);
+    const std::vector<Member> others = members_of(*other.layout);
     std::vector<Member> extra;
     for (const Member& member : others) {
       if (std::ranges::any_of(members, [&](const Member& known) { return same_member(known, member); })) continue;
@@ -190,6 +190,7 @@ StageBindings::StageBindings(const device::Shader& vertex, const std::optional<d
   auto merged = std::make_shared<Manifest>(Manifest{.pointees = std::move(merger.pointees)});
   merged->bindings.reserve(merger.declared.size());
   std::vector<manifest::Declaration> declarations;
+  declarations.reserve(merger.declared.size());
   for (Declared& each : merger.declared) {
     declarations.push_back({&merged->bindings.emplace_back(std::move(each.binding)), each.used, each.access});
   }

@@ -28,7 +28,8 @@ void main() { gl_Position = vec4(position, 1); gl_PointSize = 1; shade = paint; 
 layout(location = 0) in vec4 shade;
 layout(location = 0) out vec4 color;
 void main() { color = shade; })");
-    const Outcome outcome = render("uv.frag --size 1x1 --json");
+    scratch.write("empty.comp", "#version 450\nvoid main() {}");
+    const Outcome outcome = shell("spry validate empty.comp --device " + GetParam());
     if (outcome.status == 2) GTEST_SKIP() << outcome.err;
   }
 
@@ -105,7 +106,9 @@ float4 paint() : SV_Target { return float4(0, 1, 1, 1); })");
 
 TEST_P(RenderCommand, AShadertoyShaderHasYUpAndVariablesThatStartAsZero) {
   scratch.write("toy.glsl", R"(#define T iTime
-float noise2(vec2 buffer) { return buffer.y; }
+#define bitCount(x) 0.
+float fma(float a, float b, float c) { return a * b + c; }
+float noise2(vec2 buffer) { return fma(buffer.y, 1., bitCount(1)); }
 void mainImage(out vec4 O, vec2 U) {
   for (float i; i < 2.; i++) O.r += T;
   O.g = noise2(U / iResolution.xy) + dFdy(gl_FragCoord.y);
@@ -145,6 +148,7 @@ TEST_P(RenderCommand, MistakesAreRefusedByNameAndWriteNothing) {
   EXPECT_THAT(refusal("mesh.vert mesh.frag postion=[0,0,0]" + rest), HasSubstr("did you mean \"position\"?"));
   EXPECT_THAT(refusal("mesh.vert mesh.frag position=[0,0,0]" + rest), HasSubstr("vertex input \"paint\" (vec4)"));
   EXPECT_THAT(refusal(two_layers + "--count 9 -o out.png"), HasSubstr("position has only 6"));
+  EXPECT_THAT(refusal(two_layers + "--depth --samples 4 --print @depth"), HasSubstr("@depth cannot be read"));
   EXPECT_FALSE(std::filesystem::exists(scratch.folder() / "out.png"));
 }
 

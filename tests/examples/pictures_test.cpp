@@ -40,8 +40,7 @@ class Examples : public InShell {
   void SetUp() override {
     const std::vector<DeviceInfo> devices = list_devices().available;
     for (const DeviceKind kind : {DeviceKind::cpu, DeviceKind::vulkan}) {
-      const auto found = std::ranges::find(devices, kind, &DeviceInfo::kind);
-      if (found == devices.end() || found->limits.color_targets == 0) GTEST_SKIP() << "this needs both devices";
+      if (std::ranges::count(devices, kind, &DeviceInfo::kind) == 0) GTEST_SKIP() << "this needs both devices";
     }
   }
 

@@ -37,11 +37,6 @@ constexpr std::string_view shaded = R"(
 
 class Drawing : public OnDevice {
  protected:
-  void SetUp() override {
-    OnDevice::SetUp();
-    if (!IsSkipped() && runtime().device().limits.color_targets == 0) GTEST_SKIP() << "this device cannot draw";
-  }
-
   /// From GLSL without its version line.
   [[nodiscard]] Program program(std::string_view source, const std::string& name) const {
     return runtime().load_source("#version 450\n" + std::string(source), name);

@@ -181,7 +181,10 @@ std::pair<Workspace::Key, Workspace::Members> Workspace::locate(const std::strin
 }
 
 Shape Workspace::shape_of(const std::string& name) const {
-  if (targets_.contains(name)) return texel_shape(targets_.at(name));
+  if (const auto target = targets_.find(name); target != targets_.end()) {
+    if (target->second.options().samples != 1) bad_request("{} cannot be read where it has several samples", name);
+    return texel_shape(target->second);
+  }
   const auto [key, members] = locate(name);
   const auto& shapes = held_.at(key).shapes;
   const auto known = shapes.find(members);
