@@ -1,0 +1,1 @@
+spry_tests(raster spry::spry)
