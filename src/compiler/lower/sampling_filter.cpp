@@ -159,7 +159,10 @@ std::vector<texel::Words> LevelSampler::load_pairs(const Exprs& rows, const Expr
 }
 
 ScaledColor LevelSampler::interpret(const texel::Words& words, const Expr& inside) const {
-  ScaledColor read = texel::decode_for_filter(format_, words);
+  // A texel that is not filtered must equal the one that a fetch gives.
+  const bool is_exact = format_.channels[0].numeric == format::Numeric::srgb &&
+                        sampler_.mag_filter == Filter::nearest && sampler_.min_filter == Filter::nearest;
+  ScaledColor read = is_exact ? ScaledColor{texel::decode(format_, words)} : texel::decode_for_filter(format_, words);
   for (std::size_t i = 0; i < read.color.size(); ++i) {
     Expr& value = read.color[i];
     if (value.type() == Type::f64) value = value.convert(Op::float_convert, Type::f32);
