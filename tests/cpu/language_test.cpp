@@ -322,6 +322,16 @@ TEST(Refusals, NameWhatIsUnsupported) {
           entry_with(),
       "", "%result = OpExtInst %uint %amd UMin3AMD %i %u3 %u4"));
   EXPECT_NE(set.find("SPV_AMD_shader_trinary_minmax"), std::string::npos) << set;
+  const std::string forgeable = refusal(assembled("OpCapability VariablePointers" + entry_with("%kept"), R"(
+%pointers = OpTypeArray %buffer_word %u2
+%private_pointers = OpTypePointer Private %pointers
+%private_pointer = OpTypePointer Private %buffer_word
+%kept = OpVariable %private_pointers Private)",
+                                                  R"(
+%place = OpAccessChain %private_pointer %kept %i
+%unset = OpLoad %buffer_word %place
+%result = OpLoad %uint %unset)"));
+  EXPECT_NE(forgeable.find("holds a pointer"), std::string::npos) << forgeable;
 }
 
 }  // namespace

@@ -153,6 +153,22 @@ TEST_P(Formats, AFilterBlendsWhatTheHostReads) {
   }
 }
 
+TEST_P(Formats, TheNearestSampleEqualsTheFetchedTexel) {
+  const ComputePipeline pipeline =
+      probe("layout(binding = 2) uniform sampler2D image;",
+            "textureLod(image, vec2(p.x + 0.5, 0) / 64, 0) - texelFetch(image, ivec2(p.x, 0), 0)");
+  const Sampler sampler = runtime().sampler({.mag_filter = Filter::nearest, .min_filter = Filter::nearest});
+  std::vector<std::byte> bytes(256);
+  for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::byte>(i);
+  Vec4s inputs;
+  for (int x = 0; x < 64; ++x) inputs.push_back({static_cast<float>(x)});
+  for (const char* name : {"rgba8unorm", "rgba8unorm-srgb"}) {
+    Texture texture = runtime().texture({.width = 64, .format = name});
+    texture.write_bytes(bytes);
+    EXPECT_EQ(evaluate(pipeline, {{"image", sampled(texture, sampler)}}, inputs), Vec4s(64)) << name;
+  }
+}
+
 TEST_P(Formats, AFilterKeepsAPlainColourAndItsBorder) {
   const ComputePipeline pipeline =
       probe("layout(binding = 2) uniform sampler2D image;", "textureLod(image, p.xy, p.z)");

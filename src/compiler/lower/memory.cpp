@@ -11,6 +11,24 @@ using Kind = TypeInfo::Kind;
 
 constexpr std::uint64_t pointer_part_bytes = sizeof(std::uint64_t);
 
+bool contains(const TypeInfo& type, bool (*wanted)(const TypeInfo&)) {
+  if (wanted(type)) return true;
+  if (type.element != nullptr) return contains(*type.element, wanted);
+  return std::ranges::any_of(type.members, [&](const MemberInfo& member) {
+    return member.type->parts != 0 && contains(*member.type, wanted);
+  });
+}
+
+bool is_indexed(const TypeInfo& type) { return type.kind >= Kind::vector && type.kind <= Kind::array; }
+
+bool is_buffer_reference(const TypeInfo& type) {
+  return type.kind == Kind::pointer && type.storage == spv::StorageClassPhysicalStorageBuffer;
+}
+
+bool is_always_trusted(const TypeInfo& type) {
+  return type.kind == Kind::handle || (type.kind == Kind::pointer && !is_buffer_reference(type));
+}
+
 /// Whether a place holds a pointer as a bare address. A base and size are trusted, so a buffer reference keeps them
 /// only in a variable of its own: in an aggregate they could be left unset, or be overwritten through a neighbour.
 bool holds_raw_address(Lowering& lowering, const Place& place) {
@@ -19,7 +37,7 @@ bool holds_raw_address(Lowering& lowering, const Place& place) {
   const ir::Object* object = lowering.builder.program().object_at(place.address.base);
   const bool is_alone =
       object != nullptr && object->space == ir::Space::invocation && object->size == place.type->natural_size;
-  return place.type->storage == spv::StorageClassPhysicalStorageBuffer && !is_alone;
+  return is_buffer_reference(*place.type) && !is_alone;
 }
 
 void load_parts(Lowering& lowering, const Place& from, Nodes& parts) {
@@ -127,7 +145,14 @@ Place Lowering::allocate(const TypeInfo& type, std::string_view name, ir::Space 
     unsupported("the variable \"{}\" takes more than the CPU device's limit of {} KiB", name,
                 scratch_size_limit / copies >> 10);
   }
-  return {builder.allocate({.space = space, .name = std::string(name), .size = type.natural_size}), &type};
+  // A run-time index could read such a part unset or overwrite it, and so forge a way into the host's memory.
+  if (contains(type, is_always_trusted) && contains(type, is_indexed)) {
+    unsupported("the variable \"{}\" holds a pointer, image or sampler together with an array or vector", name);
+  }
+  // An array of one buffer reference must not pass for a variable of its own.
+  const bool wraps_reference = type.parts == 3 && contains(type, is_buffer_reference) && contains(type, is_indexed);
+  const std::uint64_t size = type.natural_size + (wraps_reference ? type.alignment : 0);
+  return {builder.allocate({.space = space, .name = std::string(name), .size = size}), &type};
 }
 
 Place Lowering::child(const Place& parent, std::uint64_t index) {
