@@ -129,10 +129,10 @@ void main() { imageStore(images[nonuniformEXT(gl_LocalInvocationIndex)], ivec2(0
 }
 
 TEST_P(CpuImages, TexelBuffersEndWithTheirRange) {
-  const auto numbers = resident(Floats{1, 2, 3, 4, 5, 6, 7, 8, 9});
+  const auto numbers = resident(Floats{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12});
   EXPECT_EQ(evaluate("samplerBuffer", "texelFetch(image, int(p.x)).rgb, textureSize(image)",
-                     texel_buffer(numbers.byte_range(12, 12), "rgb32float"), {{0}, {1}}),
-            (Vec4s{{4, 5, 6, 1}, {0, 0, 0, 1}}));
+                     texel_buffer(numbers.byte_range(24, 12), "rgb32float"), {{0}, {1}}),
+            (Vec4s{{7, 8, 9, 1}, {0, 0, 0, 1}}));
 }
 
 TEST_P(CpuImages, WhatTheDeviceLacksIsRefused) {

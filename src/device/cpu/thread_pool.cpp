@@ -22,6 +22,15 @@ void spin_until(const Condition& condition) {
   while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
 }
 
+// Linux often wakes a thread on its waker's processor, and takes milliseconds to move it to an idle one.
+void move_off(int processor) {
+  cpu_set_t allowed;
+  if (processor < 0 || ::sched_getcpu() != processor || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(processor, &others);
+  if (::sched_setaffinity(0, sizeof others, &others) == 0) ::sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 std::uint32_t limit_by_quota(std::uint32_t threads, std::istream& quota_file, std::istream& period_file) {
   std::int64_t quota = 0;
   std::int64_t period = 0;
@@ -75,9 +84,11 @@ void ThreadPool::run(std::uint32_t threads, const std::function<void(std::uint32
     }
     work_ = &work;
     wanted_ = threads;
+    callers_processor_ = ::sched_getcpu();
     ++round_;
   }
   posted_.notify_all();
+  std::this_thread::yield();  // Lets a helper that woke here move away.
   work(0);
   {
     const std::scoped_lock lock(mutex_);
@@ -96,8 +107,10 @@ void ThreadPool::help(std::uint32_t number) {
     if (closing_) return;
     if (number >= wanted_) continue;
     const auto& work = *work_;
+    const int taken = callers_processor_;
     ++working_;
     lock.unlock();
+    move_off(taken);
     work(number);
     if (--working_ == 0) working_.notify_one();
   }

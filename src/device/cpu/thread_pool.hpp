@@ -38,6 +38,7 @@ class ThreadPool {
   std::condition_variable posted_;
   const std::function<void(std::uint32_t)>* work_ = nullptr;
   std::uint32_t wanted_ = 0;
+  int callers_processor_ = -1;
   std::atomic<std::uint32_t> round_ = 0;
   std::atomic<std::uint32_t> working_ = 0;
   bool closing_ = false;
