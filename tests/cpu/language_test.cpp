@@ -304,6 +304,35 @@ OpStore %low_half %rounded
   expect_each(rounding("RTN"), [](Word i) { return i < 21 ? 0x6800 + i / 2 : 0xE800 + (i + 1) / 2; });
 }
 
+// DXC copies arrays like this. One that is rebuilt in order is recognised; one that is not must not be.
+TEST(Assembly, ALargeArrayIsRebuiltFromItsElements) {
+  for (const std::uint32_t shift : {0U, 1U}) {
+    std::string declarations = "%row = OpTypeArray %uint %u100\n%local_row = OpTypePointer Private %row\n";
+    declarations += "%local_word = OpTypePointer Private %uint\n%copy = OpVariable %local_row Private\n";
+    std::string numbers;
+    std::string body;
+    std::string elements;
+    for (std::uint32_t k = 0; k < 100; ++k) {
+      declarations += fmt::format("%n{} = OpConstant %uint {}\n", k, 1000 + k);
+      numbers += fmt::format(" %n{}", k);
+      body += fmt::format("%e{} = OpCompositeExtract %uint %table {}\n", k, k == 0 ? 0 : (k + shift) % 100);
+      elements += fmt::format(" %e{}", k);
+    }
+    declarations += "%table = OpConstantComposite %row" + numbers;
+    body += "%rebuilt = OpCompositeConstruct %row" + elements + R"(
+OpStore %copy %rebuilt
+%place = OpAccessChain %local_word %copy %i
+%result = OpLoad %uint %place)";
+    const auto results = resident_zeros<std::uint32_t>(21);
+    cpu_runtime()
+        .load(assembled(entry_with("%copy"), declarations, body))
+        .compute()
+        .run({{"@0.0", results}}, groups(1));
+    const std::vector<std::uint32_t> read = results.read();
+    for (std::uint32_t i = 1; i < 21; ++i) EXPECT_EQ(read[i], 1000 + i + shift);
+  }
+}
+
 TEST(Refusals, NameWhatIsUnsupported) {
   const auto refusal = [](const Module& module) {
     return message_of(ErrorKind::unsupported, [&] { (void)cpu_runtime().load(module).compute(); });

@@ -46,6 +46,44 @@ Value extract(Lowering& lowering, const TypeInfo& type, Id composite, Indices in
   return Nodes(first, first + type.parts);
 }
 
+/// A part of a composite, or the whole where there are no indices.
+struct Origin {
+  Id composite;
+  std::vector<std::uint32_t> indices;
+};
+
+/// Sees through a composite that was taken apart and put together again in order, which is how DXC copies an array
+/// between layouts. A long one would otherwise become code for every element.
+Origin origin_of(Lowering& lowering, Id id, int depth) {
+  const Instruction& instruction = lowering.module.definition(id);
+  if (instruction.opcode == spv::OpCompositeExtract && depth > 0) {
+    Origin origin = origin_of(lowering, instruction.operand(0), depth - 1);
+    std::ranges::copy(instruction.operands_from(1), std::back_inserter(origin.indices));
+    return origin;
+  }
+  if (instruction.opcode != spv::OpCompositeConstruct || instruction.operands.empty() || depth == 0) return {id};
+  Origin whole = origin_of(lowering, instruction.operand(0), depth - 1);
+  if (whole.indices.empty() || whole.indices.back() != 0) return {id};
+  for (const Id constituent : instruction.operands_from(1)) {
+    ++whole.indices.back();
+    const Origin part = origin_of(lowering, constituent, depth - 1);
+    if (part.composite != whole.composite || part.indices != whole.indices) return {id};
+  }
+  whole.indices.pop_back();
+  const TypeInfo* source = &lowering.type_of(whole.composite);
+  for (const std::uint32_t index : whole.indices) source = &source->child(index);
+  const TypeInfo& type = lowering.types[instruction.type];
+  return source->kind == type.kind && source->length == type.length && type.length == instruction.operands.size()
+             ? whole
+             : Origin{id};
+}
+
+Value construct_or_reuse(Lowering& lowering, const TypeInfo& type, const Instruction& instruction) {
+  const Origin origin = origin_of(lowering, instruction.result, type.in_memory() ? 8 : 0);
+  if (origin.composite == instruction.result) return construct(lowering, type, instruction.operands);
+  return extract(lowering, type, origin.composite, origin.indices);
+}
+
 Value insert(Lowering& lowering, const TypeInfo& type, const Value& part, Value whole, Indices indices) {
   if (type.in_memory()) {
     const Place result = lowering.allocate(type);
@@ -91,7 +129,7 @@ Lowers lower_composite(Lowering& lowering, const Instruction& instruction) {
   switch (instruction.opcode) {
     case spv::OpCopyObject:
     case spv::OpCopyLogical: return operand(0);
-    case spv::OpCompositeConstruct: return construct(lowering, type(), instruction.operands);
+    case spv::OpCompositeConstruct: return construct_or_reuse(lowering, type(), instruction);
     case spv::OpCompositeExtract:
       return extract(lowering, type(), instruction.operand(0), instruction.operands_from(1));
     case spv::OpCompositeInsert: return insert(lowering, type(), operand(0), operand(1), instruction.operands_from(2));
