@@ -363,5 +363,22 @@ TEST(Refusals, NameWhatIsUnsupported) {
   EXPECT_NE(forgeable.find("holds a pointer"), std::string::npos) << forgeable;
 }
 
+TEST(Assembly, AnArrayOfPointersTakesConstantIndices) {
+  const Module module = assembled("OpCapability VariablePointers" + entry_with("%kept"), R"(
+%pointers = OpTypeArray %buffer_word %u2
+%private_pointers = OpTypePointer Private %pointers
+%private_pointer = OpTypePointer Private %buffer_word
+%kept = OpVariable %private_pointers Private)",
+                                  R"(
+%place = OpAccessChain %private_pointer %kept %u1
+OpStore %place %own
+%again = OpLoad %buffer_word %place
+%old = OpLoad %uint %again
+%result = OpIAdd %uint %old %u3)");
+  const auto results = resident(std::vector<std::uint32_t>(21, 4));
+  cpu_runtime().load(module).compute().run({{"@0.0", results}}, groups(1));
+  EXPECT_EQ(results.read(), std::vector<std::uint32_t>(21, 7));
+}
+
 }  // namespace
 }  // namespace spry::testing

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "compiler/ir/expr.hpp"
 #include "compiler/lower/lower.hpp"
@@ -121,7 +122,8 @@ class Lowering {
   Lowered& output_;
   std::unordered_map<Id, Value> values_;  // Without recursion, each inlined copy can simply replace the last one's.
   std::unordered_map<Id, Place> constant_places_;
-  std::unordered_map<Id, Id> constant_variables_;  // Variables that only ever hold one constant.
+  std::unordered_map<Id, Id> constant_variables_;    // Variables that only ever hold one constant.
+  std::unordered_set<const Node*> trusted_objects_;  // The bases of those that hold bases and sizes.
   std::vector<Address> argument_addresses_;
   std::optional<Address> workgroup_blocks_;  // The memory that explicitly laid out shared blocks all alias.
   std::vector<Id> call_stack_;

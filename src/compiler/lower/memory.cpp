@@ -145,14 +145,12 @@ Place Lowering::allocate(const TypeInfo& type, std::string_view name, ir::Space 
     unsupported("the variable \"{}\" takes more than the CPU device's limit of {} KiB", name,
                 scratch_size_limit / copies >> 10);
   }
-  // A run-time index could read such a part unset or overwrite it, and so forge a way into the host's memory.
-  if (contains(type, is_always_trusted) && contains(type, is_indexed)) {
-    unsupported("the variable \"{}\" holds a pointer, image or sampler together with an array or vector", name);
-  }
   // An array of one buffer reference must not pass for a variable of its own.
   const bool wraps_reference = type.parts == 3 && contains(type, is_buffer_reference) && contains(type, is_indexed);
   const std::uint64_t size = type.natural_size + (wraps_reference ? type.alignment : 0);
-  return {builder.allocate({.space = space, .name = std::string(name), .size = size}), &type};
+  const Address address = builder.allocate({.space = space, .name = std::string(name), .size = size});
+  if (contains(type, is_always_trusted)) trusted_objects_.insert(address.base);
+  return {address, &type};
 }
 
 Place Lowering::child(const Place& parent, std::uint64_t index) {
@@ -164,6 +162,12 @@ Place Lowering::child(const Place& parent, std::uint64_t index) {
 
 Place Lowering::element(const Place& parent, Node* index) {
   if (parent.placement.descriptors) return descriptor_element(*this, parent, index);
+  // Such an index could read a base and size unset or overwrite them, and so forge a way into the host's memory.
+  if (trusted_objects_.contains(parent.address.base) &&
+      !(index->is_constant() && index->immediate < parent.type->length)) {
+    unsupported("the variable \"{}\" holds a pointer, image or sampler, and may only be indexed by constants within it",
+                builder.program().object_at(parent.address.base)->name);
+  }
   return {builder.element(parent.address, index, stride_of(*parent.type, parent.placement)), parent.type->element,
           parent.placement};
 }
