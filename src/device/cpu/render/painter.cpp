@@ -22,7 +22,8 @@ std::uint32_t* words_of(Memory& memory, std::size_t count) {
 }  // namespace
 
 StageCall::OwnRanges Painter::own_ranges() {
-  return {nullptr, &assembled_.ids, vertex_outputs_.data(), quads_.data(), primitives_.data(), tile_.data()};
+  return {nullptr,     &assembled_.ids, vertex_outputs_.data(), quads_.data(), static_cast<void*>(primitives_.data()),
+          tile_.data()};
 }
 
 void Painter::set_up(const Round& round, Batch& batch, std::byte* scratch) {

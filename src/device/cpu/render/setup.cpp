@@ -159,7 +159,8 @@ class Setup {
   }
 
   void add_point(const Corner& centre, std::uint32_t vertex) {
-    const auto half = static_cast<std::int32_t>(half_of(outputs_.real(compiler::point_size_row, vertex), 1) + 0.5F);
+    const auto half =
+        static_cast<std::int32_t>(std::lround(half_of(outputs_.real(compiler::point_size_row, vertex), 1)));
     const auto [x, y] = centre.point;
     if (Shape* shape =
             add({{{x - half, y - half}, {x + half, y - half}, {x + half, y + half}, {x - half, y + half}}})) {
