@@ -1,17 +1,9 @@
 #include "frontend/external.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdlib>
-#include <system_error>
-
 #include "spirv/binary.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/process.hpp"
 
 namespace spry::frontend {
 namespace {
@@ -23,22 +15,17 @@ namespace fs = std::filesystem;
 class Compilation {
  public:
   Compilation(const std::string& text, std::string name, std::string_view extension) : name_(std::move(name)) {
-    std::string pattern = (fs::temp_directory_path() / "spry-XXXXXX").string();
-    if (::mkdtemp(pattern.data()) == nullptr) {
-      bad_request("cannot make the folder {}: {}", pattern, std::generic_category().message(errno));
-    }
-    folder_.path = pattern;
-    input_ = (folder_.path / fmt::format("{}{}", fs::path(name_).stem().string(), extension)).string();
+    input_ = (folder_.path() / fmt::format("{}{}", fs::path(name_).stem().string(), extension)).string();
     PendingFile(input_, text, false).commit();
   }
 
   [[nodiscard]] const std::string& input() const { return input_; }
-  [[nodiscard]] std::string output() const { return (folder_.path / "output.spv").string(); }
+  [[nodiscard]] std::string output() const { return (folder_.path() / "output.spv").string(); }
 
   /// Nothing if the program is not on the path.
-  [[nodiscard]] std::optional<spirv::Module> run(std::vector<std::string> command) const {
-    const fs::path log = folder_.path / "log.txt";
-    const std::optional<int> status = spawn(command, log);
+  [[nodiscard]] std::optional<spirv::Module> run(const std::vector<std::string>& command) const {
+    const fs::path log = folder_.path() / "log.txt";
+    const std::optional<int> status = run_program(command, log);
     if (!status) return std::nullopt;
     if (*status == 0 && fs::exists(output())) return spirv::read_binary(read_file(output()), name_);
     std::string report = read_file(log);
@@ -50,39 +37,8 @@ class Compilation {
   }
 
  private:
-  struct Folder {
-    fs::path path;
-
-    ~Folder() {
-      std::error_code ignored;
-      fs::remove_all(path, ignored);
-    }
-  };
-
-  static std::optional<int> spawn(std::vector<std::string>& command, const fs::path& log) {
-    std::vector<char*> arguments;
-    arguments.reserve(command.size() + 1);
-    for (std::string& word : command) arguments.push_back(word.data());
-    arguments.push_back(nullptr);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    pid_t child = 0;
-    const int error = ::posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    // EACCES also stands for a folder on the path that may not be searched.
-    if (error == ENOENT || error == EACCES || error == ENOTDIR) return std::nullopt;
-    if (error != 0) bad_request("cannot start {}: {}", command[0], std::generic_category().message(error));
-    int status = 0;
-    while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
-    return status;
-  }
-
   std::string name_;
-  Folder folder_;
+  TemporaryFolder folder_;
   std::string input_;
 };
 

@@ -1,0 +1,32 @@
+// Other programs, started without a shell.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace spry {
+
+/// A new folder that is removed with all that it holds.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// Runs a program from the path to its end, and gives its status as `waitpid` does; nothing if there is no such
+/// program. What it prints replaces the file `log`, or goes to our own streams where that is empty.
+std::optional<int> run_program(std::vector<std::string> command, const std::filesystem::path& log = {});
+
+/// The program that `SPRY_CLANG` names, else each clang on the path, the most promising first.
+std::vector<std::string> find_clangs();
+
+}  // namespace spry
