@@ -53,6 +53,8 @@ struct ComputeOptions {
   std::vector<ConstantValue> constants;
   std::uint32_t subgroup_size = 0;  ///< Zero leaves it to the device.
   bool full_subgroups = false;      ///< Requires that no subgroup is partly filled.
+  /// For a kernel, which does not fix its own.
+  std::optional<std::array<std::uint32_t, 3>> workgroup_size;
 
   bool operator==(const ComputeOptions&) const = default;
 };

@@ -1,6 +1,7 @@
 // A SPIR-V module, and what can be done with one without a device.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -101,6 +102,13 @@ struct LoadOptions {
   std::vector<Module> link;
   /// Lets a device reorder arithmetic and assume that there are no infinities or NaNs.
   bool fast_math = false;
+  /// Checks every run for bad accesses, races and undefined values; see `Runtime::findings`. `SPRY_CHECK=1` does so for
+  /// all programs. This and the two below need the CPU device.
+  bool check = false;
+  /// Logs the lines that the invocation or pixel with this global id executes, with the values that they assign.
+  std::optional<std::array<std::uint32_t, 3>> trace;
+  /// Makes a finding of the line that first gives a NaN or an infinity.
+  bool find_nan = false;
 };
 
 /// The manifest as one JSON object, whose `schema` key gives the version of its form.

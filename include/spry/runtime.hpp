@@ -13,6 +13,7 @@
 #include "spry/compute.hpp"
 #include "spry/device_info.hpp"
 #include "spry/export.hpp"
+#include "spry/findings.hpp"
 #include "spry/frame.hpp"
 #include "spry/module.hpp"
 #include "spry/render.hpp"
@@ -75,6 +76,8 @@ class SPRY_API Runtime {
   void wait() const;
   /// Makes what is queued or running end soon with a `stopped` error. A Vulkan driver cannot stop a running shader.
   void cancel() const;
+  /// Waits for all that was queued, and gives what checked programs have met since the last call, in source order.
+  [[nodiscard]] std::vector<Finding> findings() const;
 
  private:
   friend class RuntimeState;
@@ -95,6 +98,8 @@ struct RuntimeOptions {
   std::uint32_t cpu_threads = 0;
   /// Stages every transfer as for a discrete GPU, even where the host can reach the device's memory.
   bool force_staging = false;
+  /// Takes what programs print, byte for byte, in place of `log`.
+  std::function<void(std::string_view)> print;
 };
 
 /// Takes the first preferred device that will do. Where none will, the error gives each one's reason.

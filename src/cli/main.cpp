@@ -11,6 +11,7 @@
 #include <string_view>
 #include <system_error>
 
+#include "cli/cc/cc_command.hpp"
 #include "cli/command_line.hpp"
 #include "cli/console.hpp"
 #include "cli/devices_command.hpp"
@@ -29,6 +30,7 @@ void add_commands(CommandLine& command_line) {
   add_render(command_line);
   add_test(command_line);
   add_module_tools(command_line);
+  add_cc(command_line);
   add_devices(command_line);
 }
 

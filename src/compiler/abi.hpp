@@ -45,6 +45,8 @@ struct ImageDescriptor {
 /// What code asks of the host. Each takes the launch and its operands, widened to 64 bits.
 enum class HostFunction : std::uint8_t {
   find_allocation,  // An address, to the byte offset of its range among the allocations, or one past them.
+  print,            // See `Printer`.
+  check,            // See compiler/check/abi.hpp.
   count,
 };
 
@@ -56,7 +58,10 @@ struct Launch {
   const std::atomic<std::uint32_t>* stop = nullptr;  // Loops end the kernel once this is not zero.
   std::array<std::uint32_t, 3> group_count{};
   std::array<HostCall, static_cast<std::size_t>(HostFunction::count)> host_calls{};
-  void* context = nullptr;  // For the host calls.
+  // For the host calls.
+  void* context = nullptr;
+  void* printer = nullptr;
+  void* checker = nullptr;
 };
 
 /// Runs the workgroups from `x_first` to before `x_last` in one row. A thread passes its own scratch memory.
@@ -73,6 +78,7 @@ struct Argument {
     push_constants,
     allocations,  // A `Range` for each buffer that raw pointers may reach, by rising address.
     stage,        // The rasteriser's; the binding is a `StageRange`.
+    checker,      // See compiler/check/abi.hpp.
   };
 
   Kind kind = Kind::descriptor;

@@ -1,5 +1,7 @@
 #include "compiler/compiler.hpp"
 
+#include <fmt/ranges.h>
+
 #include <cstring>
 
 #include "compiler/codegen/codegen.hpp"
@@ -70,6 +72,9 @@ std::string cache_key(const spirv::Module& module, const LowerOptions& options, 
   const auto [x, y, z] = options.workgroup_size;
   std::string key = fmt::format("cpu|{}|{}|{}|{} {} {}|{} {} {}|{}|", target.triple, target.cpu, target.features, x, y,
                                 z, options.gang_width, options.default_width, options.fast_math, options.entry);
+  const Debugging& debug = options.debug;
+  key += fmt::format("{} {} {}|", debug.check, debug.find_nan,
+                     debug.trace ? fmt::format("{}", fmt::join(*debug.trace, ",")) : "");
   key += options.variants.key();
   if (options.stage) key += options.stage->key();
   return key.append(reinterpret_cast<const char*>(module.words().data()),

@@ -55,6 +55,7 @@ struct Arguments {
   std::vector<Slot> slots;  // One for each set and binding that the entry reaches, in ascending order.
   Bytes push_constants;
   std::vector<std::shared_ptr<Buffer>> referenced;  // Reached through buffer references.
+  std::uint64_t shared_bytes = 0;                   // The size of a kernel's imported shared array.
 };
 
 struct Dispatch {

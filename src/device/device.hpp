@@ -18,7 +18,9 @@
 #include "device/commands.hpp"
 #include "spirv/module.hpp"
 #include "spry/device_info.hpp"
+#include "spry/findings.hpp"
 #include "spry/manifest.hpp"
+#include "support/debugging.hpp"
 
 namespace spry::device {
 
@@ -26,6 +28,7 @@ struct DeviceOptions {
   std::function<void(std::string_view)> log;  // May be empty.
   std::uint32_t threads = 0;                  // For the CPU device; zero follows the process's limits.
   bool force_staging = false;  // For a GPU: stages every transfer, even where the host can reach its memory.
+  std::function<void(std::string_view)> print;  // May be empty.
 };
 
 /// One entry of a validated module whose specialisation constants are frozen.
@@ -39,9 +42,11 @@ struct Shader {
 
 struct ComputeDescription {
   Shader shader;
-  std::uint32_t subgroup_size = 0;  // Zero leaves it to the device.
+  std::array<std::uint32_t, 3> workgroup_size{};  // The entry's own, or the one chosen for a kernel.
+  std::uint32_t subgroup_size = 0;                // Zero leaves it to the device.
   bool full_subgroups = false;
   bool fast_math = false;
+  Debugging debug;
 };
 
 /// The runtime has checked the stages against each other, the targets against the fragment outputs, and the layouts
@@ -52,6 +57,7 @@ struct RenderDescription {
   RenderState state;  // Its entries and constants are already applied.
   std::vector<VertexLayout> vertex_layouts;
   bool fast_math = false;
+  Debugging debug;
 };
 
 class Buffer {
@@ -112,6 +118,8 @@ class Device {
   virtual void read_texture(const TextureRegion& region, std::span<std::byte> bytes);
   /// Makes what is queued or running end soon with a `stopped` failure, as far as the device can.
   virtual void cancel() = 0;
+  /// Waits for what was submitted earlier, and gives what checked pipelines have met since the last call.
+  virtual std::vector<Finding> take_findings() { return {}; }
 };
 
 /// Refuses a pipeline whose group or subgroup size is beyond a device's limits.

@@ -96,7 +96,10 @@ class Search {
  public:
   explicit Search(const RuntimeOptions& options)
       : programs_(options.programs),
-        options_{.log = options.log, .threads = thread_count(options), .force_staging = options.force_staging} {}
+        options_{.log = options.log,
+                 .threads = thread_count(options),
+                 .force_staging = options.force_staging,
+                 .print = options.print} {}
 
   std::optional<Runtime> try_preference(const std::string& name) {
     if (name == "cpu") return try_device(name, [&] { return open_cpu(options_); });

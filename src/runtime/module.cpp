@@ -14,6 +14,10 @@
 namespace spry {
 namespace {
 
+CodeOptions code_options_of(const LoadOptions& options) {
+  return {options.fast_math, {options.check, options.trace, options.find_nan}};
+}
+
 constexpr std::uint64_t largest_file = std::uint64_t{256} << 20;
 
 Module linked_with(const Module& module, const LoadOptions& options) {
@@ -38,7 +42,7 @@ Module Module::from_source(std::string_view source, const std::string& name) { r
 Module Module::from_source(std::string_view source, const std::string& name, const LoadOptions& options) {
   spirv::Assembled read = frontend::read_module(source, name, options);
   return linked_with(Module(std::make_shared<const ModuleState>(std::move(read.module), options.environment,
-                                                                options.fast_math, std::move(read.listing))),
+                                                                code_options_of(options), std::move(read.listing))),
                      options);
 }
 
@@ -48,7 +52,7 @@ Module Module::from_words(std::span<const std::uint32_t> words, const std::strin
 
 Module Module::from_words(std::span<const std::uint32_t> words, const std::string& name, const LoadOptions& options) {
   return linked_with(Module(std::make_shared<const ModuleState>(spirv::read_words({words.begin(), words.end()}, name),
-                                                                options.environment, options.fast_math)),
+                                                                options.environment, code_options_of(options))),
                      options);
 }
 

@@ -44,16 +44,17 @@ spirv::Module freeze_with(const spirv::Module& valid, std::span<const ConstantVa
 
 }  // namespace
 
-ModuleState::ModuleState(spirv::Module module, std::string environment, bool fast_math, spirv::Listing listing)
+ModuleState::ModuleState(spirv::Module module, std::string environment, const CodeOptions& code_options,
+                         spirv::Listing listing)
     : module_(std::make_shared<const spirv::Module>(std::move(module))),
       environment_(std::move(environment)),
-      fast_math_(fast_math),
+      code_options_(code_options),
       listing_(std::move(listing)) {
   spirv::environment_named(environment_);  // Refuses an unknown name now, not at the first validation.
 }
 
 Module ModuleState::derive(spirv::Module module, bool same_instructions) const {
-  return Module(std::make_shared<const ModuleState>(std::move(module), environment_, fast_math_,
+  return Module(std::make_shared<const ModuleState>(std::move(module), environment_, code_options_,
                                                     same_instructions ? listing_ : spirv::Listing()));
 }
 

@@ -9,6 +9,7 @@
 #include "spirv/assembly.hpp"
 #include "spirv/module.hpp"
 #include "spry/module.hpp"
+#include "support/debugging.hpp"
 
 namespace spry {
 
@@ -19,10 +20,17 @@ struct FrozenModule {
   std::shared_ptr<const Manifest> manifest;
 };
 
+/// The `LoadOptions` that decide what code a device makes of a module.
+struct CodeOptions {
+  bool fast_math = false;
+  Debugging debug;
+};
+
 /// Usable from several threads.
 class ModuleState {
  public:
-  ModuleState(spirv::Module module, std::string environment, bool fast_math, spirv::Listing listing = {});
+  ModuleState(spirv::Module module, std::string environment, const CodeOptions& code_options,
+              spirv::Listing listing = {});
 
   static const ModuleState& of(const Module& module) { return *module.state_; }
   /// A handle to another module that was made from this one, with the same options.
@@ -42,12 +50,12 @@ class ModuleState {
   [[nodiscard]] FrozenModule specialise(std::span<const ConstantValue> values) const;
 
   [[nodiscard]] const spirv::Listing& listing() const { return listing_; }
-  [[nodiscard]] bool fast_math() const { return fast_math_; }
+  [[nodiscard]] const CodeOptions& code_options() const { return code_options_; }
 
  private:
   std::shared_ptr<const spirv::Module> module_;
   std::string environment_;
-  bool fast_math_;
+  CodeOptions code_options_;
   spirv::Listing listing_;
 
   mutable std::recursive_mutex mutex_;

@@ -86,11 +86,16 @@ ComputePipeline ProgramState::compute(const ComputeOptions& options) {
   for (const auto& [known, pipeline] : compute_pipelines_) {
     if (known == key) return pipeline;
   }
-  ComputePipeline pipeline =
-      ComputeState::create(runtime_, {.shader = shader(Stage::compute, key.entry, options.constants),
-                                      .subgroup_size = options.subgroup_size,
-                                      .full_subgroups = options.full_subgroups,
-                                      .fast_math = ModuleState::of(module_).fast_math()});
+  const device::Shader entry = shader(Stage::compute, key.entry, options.constants);
+  const auto size = entry.entry().workgroup_size;
+  if (!size) bad_program("{}: \"{}\" declares no group size", module_.name(), key.entry);
+  const CodeOptions& code = ModuleState::of(module_).code_options();
+  ComputePipeline pipeline = ComputeState::create(runtime_, {.shader = entry,
+                                                             .workgroup_size = *size,
+                                                             .subgroup_size = options.subgroup_size,
+                                                             .full_subgroups = options.full_subgroups,
+                                                             .fast_math = code.fast_math,
+                                                             .debug = code.debug});
   compute_pipelines_.emplace_back(std::move(key), pipeline);
   return pipeline;
 }
@@ -107,7 +112,6 @@ ComputePipeline ComputeState::create(const std::shared_ptr<RuntimeState>& runtim
                                      const device::ComputeDescription& description) {
   const device::Shader& shader = description.shader;
   const std::string& file = shader.module->name();
-  if (!shader.entry().workgroup_size) bad_program("{}: \"{}\" declares no group size", file, shader.entry().name);
   device::require_within_limits(description, runtime->device().info());
   auto binder =
       std::make_shared<Binder>(shader.manifest, manifest::declarations_of(*shader.manifest, shader.entry()), file);

@@ -59,8 +59,14 @@ RenderPipeline ProgramState::render(const std::shared_ptr<ProgramState>& fragmen
   refuse_other_stages(other);
 
   const bool alone = fragment.get() == this;
+  const CodeOptions& vertex_code = ModuleState::of(module_).code_options();
+  const CodeOptions& fragment_code = ModuleState::of(other).code_options();
   device::RenderDescription description{
-      .state = state, .fast_math = ModuleState::of(module_).fast_math() && ModuleState::of(other).fast_math()};
+      .state = state,
+      .fast_math = vertex_code.fast_math && fragment_code.fast_math,
+      .debug = {.check = vertex_code.debug.check || fragment_code.debug.check,
+                .trace = fragment_code.debug.trace,
+                .find_nan = vertex_code.debug.find_nan || fragment_code.debug.find_nan}};
   if (alone && state.vertex_entry.empty() && !has_stage(module_, Stage::vertex) && has_stage(other, Stage::fragment)) {
     description.vertex = generated_vertex(full_screen_source(), "the full-screen triangle");
   } else {
@@ -86,7 +92,7 @@ void ProgramState::build(const Entry& entry, std::span<const ConstantValue> cons
   }
   device::RenderDescription description{.vertex = shader(entry.stage, entry.name, constants),
                                         .state = {.depth_format = "depth32float"},
-                                        .fast_math = ModuleState::of(module_).fast_math()};
+                                        .fast_math = ModuleState::of(module_).code_options().fast_math};
   if (entry.stage == Stage::fragment) {
     naming_file(module_.name(), [&] {
       description.fragment = description.vertex;

@@ -62,9 +62,11 @@ class Graphics : public testing::Validated {
   /// Evaluates a `vec4` expression in a compute shader, whose own bindings count from 1.
   Floats evaluate(const std::string& declarations, const std::string& expression, const std::vector<Resource>& values) {
     const auto result = gpu->create_buffer(16);
-    Dispatch dispatch{gpu->create_compute_pipeline({shader(
-        declarations + "layout(binding = 0) buffer R { vec4 result; }; void main() { result = " + expression + "; }",
-        "test.comp")})};
+    Dispatch dispatch{gpu->create_compute_pipeline(
+        {shader(declarations + "layout(binding = 0) buffer R { vec4 result; }; void main() { result = " + expression +
+                    "; }",
+                "test.comp"),
+         {1, 1, 1}})};
     dispatch.groups = {1, 1, 1};
     dispatch.arguments.slots.push_back({0, 0, {BufferRange{result, 0, 16}}});
     for (std::uint32_t i = 0; i < values.size(); ++i) dispatch.arguments.slots.push_back({0, i + 1, {values[i]}});

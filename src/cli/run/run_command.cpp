@@ -32,26 +32,33 @@ struct RunOptions {
   std::vector<std::string> assignments;
   std::string threads;
   std::string groups;
+  std::string local;
   std::string subgroup_size;
   SessionOptions session;
 };
+
+template <class Size>
+std::array<Size, 3> parse_sizes(std::string text, const char* option, Size least) {
+  if (text.find_first_not_of("0123456789x") == std::string::npos) std::ranges::replace(text, 'x', ',');
+  const std::vector<std::string> parts = split(text, ',');
+  std::array<Size, 3> sizes{1, 1, 1};
+  if (parts.size() > sizes.size()) bad_request("{} takes at most three sizes, not \"{}\"", option, text);
+  for (std::size_t axis = 0; axis < parts.size(); ++axis) {
+    sizes[axis] = parse_count(parts[axis], option, least, std::numeric_limits<Size>::max());
+  }
+  return sizes;
+}
 
 /// None where `--threads` names a binding.
 std::optional<Grid> parse_grid(const RunOptions& options) {
   if (options.threads.empty() == options.groups.empty()) {
     bad_request("{}: say how much to run, with either --threads X[,Y[,Z]] or --groups X[,Y[,Z]]", options.file);
   }
-  Grid grid{.in_threads = options.groups.empty()};
-  std::string text = grid.in_threads ? options.threads : options.groups;
-  if (grid.in_threads && text.find_first_of("0123456789+-.,") != 0) return std::nullopt;
-  if (text.find_first_not_of("0123456789x") == std::string::npos) std::ranges::replace(text, 'x', ',');
-  const std::vector<std::string> sizes = split(text, ',');
-  const char* option = grid.in_threads ? "--threads" : "--groups";
-  if (sizes.size() > grid.size.size()) bad_request("{} takes at most three sizes, not \"{}\"", option, text);
-  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
-    grid.size[axis] = parse_count(sizes[axis], option, 0, std::numeric_limits<std::uint64_t>::max());
-  }
-  return grid;
+  const bool in_threads = options.groups.empty();
+  if (in_threads && options.threads.find_first_of("0123456789+-.,") != 0) return std::nullopt;
+  return Grid{in_threads ? parse_sizes<std::uint64_t>(options.threads, "--threads", 0)
+                         : parse_sizes<std::uint64_t>(options.groups, "--groups", 0),
+              in_threads};
 }
 
 Grid grid_of(const Workspace& workspace, const std::string& name) {
@@ -72,6 +79,7 @@ ExitStatus run(const RunOptions& options) {
   if (!options.subgroup_size.empty()) {
     compute.subgroup_size = parse_count(options.subgroup_size, "--subgroup-size", 1, widest_subgroup);
   }
+  if (!options.local.empty()) compute.workgroup_size = parse_sizes<std::uint32_t>(options.local, "--local", 1);
   const Module module = session.load(options.session.source, options.file);
   const Runtime runtime = session.open();
   const ComputePipeline pipeline = session.compile([&] { return runtime.load(module).compute(compute); });
@@ -95,6 +103,7 @@ void add_run(CommandLine& command_line) {
       .option("--threads", "X[,Y[,Z]]|NAME", options->threads,
               "Invocations, rounded up to groups; or a binding's shape")
       .option("--groups", "X[,Y[,Z]]", options->groups, "Workgroups")
+      .option("--local", "X[,Y[,Z]]", options->local, "The group size, for a kernel")
       .option("--subgroup-size", "N", options->subgroup_size, "Require this subgroup size");
   options->session.add_to(command);
   command.examples(examples).action([options] {

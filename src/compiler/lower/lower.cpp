@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "compiler/check/notes.hpp"
 #include "compiler/lower/fragment.hpp"
 #include "compiler/lower/lowering.hpp"
 #include "spirv/names.hpp"
@@ -47,7 +48,7 @@ Grid plan_grid(const spirv::Module& module, const LowerOptions& options) {
   const std::uint32_t invocations = grid.invocations();
   if (grid.width == 0) grid.width = options.default_width;
   if (uses_subgroups(module) || invocations >= grid.width) return grid;
-  if (!groups_must_stay_apart(module)) {
+  if (!groups_must_stay_apart(module) && !options.debug.check) {
     grid.fused_groups = grid.width / invocations;
   } else if (options.gang_width == 0) {
     grid.width = std::max(least_width, std::bit_ceil(invocations));
@@ -91,8 +92,9 @@ Lowers lower_miscellaneous(Lowering& lowering, const Instruction& instruction) {
 }
 
 constexpr Lowers (*families[])(Lowering&, const Instruction&) = {
-    lower_pointer,        lower_miscellaneous,   lower_composite, lower_arithmetic, lower_conversion,
-    lower_linear_algebra, lower_synchronisation, lower_subgroup,  lower_image,
+    lower_print,           lower_kernel_library, lower_pointer,    lower_miscellaneous,
+    lower_composite,       lower_arithmetic,     lower_conversion, lower_linear_algebra,
+    lower_synchronisation, lower_subgroup,       lower_image,
 };
 
 void lower_compute_stage(Lowering& lowering) {
@@ -103,6 +105,7 @@ void lower_compute_stage(Lowering& lowering) {
     const Expr count = compute_built_in(lowering, spv::BuiltInNumWorkgroups)[0];
     builder.when(count.apply(Op::ule, group), [&] { builder.leave(builder.root()); });
   }
+  if (lowering.options.debug.any()) lowering.invocation = compute_built_in(lowering, spv::BuiltInGlobalInvocationId);
   lowering.initialise_variables();
   lowering.call(entry.operand(1), {});
 }
@@ -153,6 +156,7 @@ void Lowering::locate(const Instruction& instruction) {
     builder.location = locations.size();
     locations.push_back(line_);
     locations.back().instruction = &instruction - module.instructions().data();
+    if (options.debug.trace) print_arrival(*this, instruction);
   }
 }
 
@@ -167,6 +171,8 @@ void Lowering::lower(const Instruction& instruction) {
   for (const auto family : families) {
     if (Lowers result = family(*this, instruction)) {
       if (instruction.result != 0) define(instruction.result, std::move(*result));
+      if (options.debug.check) note_for_checks(*this, instruction);
+      if (options.debug.trace || options.debug.find_nan) print_observations(*this, instruction);
       return;
     }
   }

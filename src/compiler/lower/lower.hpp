@@ -9,9 +9,11 @@
 #include "compiler/ir/program.hpp"
 #include "compiler/lower/image_variants.hpp"
 #include "spirv/module.hpp"
+#include "support/debugging.hpp"
 
 namespace spry::compiler {
 
+struct CheckNotes;
 struct StageOptions;
 
 struct LowerOptions {
@@ -20,6 +22,7 @@ struct LowerOptions {
   std::uint32_t gang_width = 0;      // Zero leaves it to the compiler.
   std::uint32_t default_width = 16;  // The subgroup size where none is required.
   bool fast_math = false;
+  Debugging debug;
   Variants variants;
   std::shared_ptr<const StageOptions> stage;  // For a vertex or fragment entry, whose workgroup is one gang.
 };
@@ -28,6 +31,7 @@ struct Lowered {
   ir::Program program;  // Its values may still be used outside their sequences; see `close_scopes`.
   std::vector<Argument> arguments;
   std::uint32_t fused_groups = 1;
+  std::shared_ptr<CheckNotes> check_notes;  // Where it is to be checked.
 };
 
 Lowered lower(const spirv::Module& module, const LowerOptions& options);

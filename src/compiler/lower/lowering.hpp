@@ -66,6 +66,13 @@ class Lowering {
   TypeTable types;
   FragmentStage* fragment = nullptr;  // Set while a fragment entry is lowered.
   bool exact_floats = false;          // As if every operation were decorated NoContraction.
+  /// Who runs, for reports: the global id, a vertex's index and instance, or a fragment's pixel. Set for debugging
+  /// alone.
+  Exprs invocation;
+  /// In a fragment shader, a boolean variable that holds in the lanes that only serve their neighbours.
+  std::optional<Address> helper;
+
+  Lowered& output() { return output_; }
 
   // Values (lower.cpp).
   const Value& value(Id id);
@@ -157,6 +164,14 @@ Lowers lower_pointer(Lowering& lowering, const Instruction& instruction);
 Lowers lower_synchronisation(Lowering& lowering, const Instruction& instruction);
 Lowers lower_subgroup(Lowering& lowering, const Instruction& instruction);
 Lowers lower_image(Lowering& lowering, const Instruction& instruction);
+/// OpenCL.std, the imports that stand for built-in functions, and the instructions that only kernels have.
+Lowers lower_kernel_library(Lowering& lowering, const Instruction& instruction);
+/// The printf of shaders and of kernels.
+Lowers lower_print(Lowering& lowering, const Instruction& instruction);
+/// Adds the trace, and the search for NaNs, after an instruction.
+void print_observations(Lowering& lowering, const Instruction& instruction);
+/// Adds the trace before an instruction or a terminator.
+void print_arrival(Lowering& lowering, const Instruction& instruction);
 Value lower_glsl_instruction(Lowering& lowering, const Instruction& instruction);
 
 const Instruction& find_entry(const spirv::Module& module, std::string_view name, spv::ExecutionModel model);

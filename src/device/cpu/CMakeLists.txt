@@ -1,1 +1,1 @@
-spry_layer(cpu FOLDERS render USES spry_device spry_compiler)
+spry_layer(cpu FOLDERS check render USES spry_device spry_compiler)

@@ -38,19 +38,22 @@ Range table_of(std::vector<Row>& rows) {
 
 Range range_of(GeometrySource& source) { return buffer_range(source); }
 
-BoundArguments::BoundArguments(const Kernel& kernel, Arguments& given, Allocations& allocations) : kernel_(kernel) {
+BoundArguments::BoundArguments(const Kernel& kernel, Arguments& given, Host& host) : kernel_(kernel) {
   ranges_.reserve(kernel.arguments().size());
-  for (const Argument& argument : kernel.arguments()) ranges_.push_back(bind(argument, given, allocations));
+  for (const Argument& argument : kernel.arguments()) ranges_.push_back(bind(argument, given, *host.allocations));
   launch.ranges = ranges_.data();
   launch.context = this;
   launch.host_calls[static_cast<std::size_t>(compiler::HostFunction::find_allocation)] =
       [](const compiler::Launch* launch, const std::uint64_t* operands) -> std::uint64_t {
     return static_cast<const BoundArguments*>(launch->context)->allocations_.find(operands[0]) * sizeof(Range);
   };
+  host.printer.attach(launch);
+  host.checker.attach(launch, kernel.arguments(), ranges_, given);
 }
 
 Range BoundArguments::bind(const Argument& wanted, Arguments& given, Allocations& allocations) {
-  if (wanted.kind == Argument::Kind::stage) return {};  // Each thread fills these in.
+  if (wanted.kind == Argument::Kind::stage) return {};    // Each thread fills these in.
+  if (wanted.kind == Argument::Kind::checker) return {};  // The checker fills these in.
   if (wanted.kind == Argument::Kind::push_constants) return padded(given.push_constants, wanted.least_size);
   if (wanted.kind == Argument::Kind::allocations) {
     allocations_ = allocations.snapshot();

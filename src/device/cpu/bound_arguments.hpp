@@ -1,7 +1,7 @@
 #pragma once
 
+#include "device/cpu/host.hpp"
 #include "device/cpu/kernel.hpp"
-#include "device/cpu/memory.hpp"
 
 namespace spry::device::cpu {
 
@@ -9,7 +9,7 @@ namespace spry::device::cpu {
 class BoundArguments {
  public:
   /// Pads the plain values among `given` in place.
-  BoundArguments(const Kernel& kernel, Arguments& given, Allocations& allocations);
+  BoundArguments(const Kernel& kernel, Arguments& given, Host& host);
   BoundArguments(const BoundArguments&) = delete;
   BoundArguments& operator=(const BoundArguments&) = delete;
 

@@ -14,14 +14,12 @@ constexpr std::uint64_t chunk_invocations = 1 << 16;
 constexpr double most_groups = 1e18;
 
 compiler::LowerOptions options_for(const ComputeDescription& description, const compiler::Target& target) {
-  const Entry& entry = description.shader.entry();
-  if (!entry.workgroup_size)
-    bad_program("{}: \"{}\" has no workgroup size", description.shader.module->name(), entry.name);
-  return {.entry = entry.name,
-          .workgroup_size = *entry.workgroup_size,
+  return {.entry = description.shader.entry().name,
+          .workgroup_size = description.workgroup_size,
           .gang_width = description.subgroup_size,
           .default_width = target.default_width(),
-          .fast_math = description.fast_math};
+          .fast_math = description.fast_math,
+          .debug = description.debug};
 }
 
 double product(const std::array<std::uint32_t, 3>& sizes) {
@@ -74,7 +72,7 @@ void CpuComputePipeline::run(Dispatch& dispatch, Workers& workers, Control& cont
   if (product(dispatch.groups) > most_groups)
     bad_request("{}: a dispatch takes at most {:g} workgroups", name_, most_groups);
   const Kernel& kernel = kernels_.for_arguments(dispatch.arguments);
-  BoundArguments arguments(kernel, dispatch.arguments, *workers.allocations);
+  BoundArguments arguments(kernel, dispatch.arguments, workers.host);
   arguments.launch.stop = &control.stop;
   arguments.launch.group_count = dispatch.groups;
 

@@ -1,8 +1,8 @@
 // Compute pipelines, and the dispatch of their workgroups over threads.
 #pragma once
 
+#include "device/cpu/host.hpp"
 #include "device/cpu/kernel.hpp"
-#include "device/cpu/memory.hpp"
 #include "device/cpu/queue.hpp"
 #include "device/cpu/thread_pool.hpp"
 
@@ -10,14 +10,14 @@ namespace spry::device::cpu {
 
 /// What commands run with. Only the running command touches it.
 struct Workers {
-  explicit Workers(std::uint32_t threads) : pool(threads), scratch(threads) {}
+  explicit Workers(const DeviceOptions& options) : pool(options.threads), scratch(options.threads), host(options) {}
 
   /// Gives the first `threads` threads at least this much scratch memory.
   void reserve_scratch(std::uint32_t threads, std::uint64_t bytes);
 
   ThreadPool pool;
   std::vector<Memory> scratch;  // By thread.
-  const std::shared_ptr<Allocations> allocations = std::make_shared<Allocations>();
+  Host host;
 };
 
 class CpuComputePipeline final : public ComputePipeline {

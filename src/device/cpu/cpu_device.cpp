@@ -30,9 +30,9 @@ bool is_brief(const Command& command) {
 
 class CpuDevice final : public Device {
  public:
-  explicit CpuDevice(std::uint32_t threads)
-      : info_(describe_device(threads)),
-        workers_(threads),
+  explicit CpuDevice(const DeviceOptions& options)
+      : info_(describe_device(options.threads)),
+        workers_(options),
         queue_(std::make_shared<Queue>([this](Command& command, Control& control) {
           std::visit([&](auto& each) { execute(each, control); }, command);
         })) {}
@@ -58,7 +58,7 @@ class CpuDevice final : public Device {
     if (size > compiler::range_size_limit)
       bad_request("a buffer on the CPU device must be under 8 GiB, and this one is {} bytes", size);
     ++allocations_;
-    return std::make_shared<CpuBuffer>(size, workers_.allocations);
+    return std::make_shared<CpuBuffer>(size, workers_.host.allocations);
   }
 
   std::shared_ptr<ComputePipeline> create_compute_pipeline(const ComputeDescription& description) override {
@@ -106,9 +106,31 @@ class CpuDevice final : public Device {
 
   void cancel() override { queue_->cancel(); }
 
+  std::vector<Finding> take_findings() override {
+    queue_->in_turn([] {});
+    return workers_.host.findings.take();
+  }
+
  private:
-  void execute(Dispatch& dispatch, Control& control) { pipeline_of(dispatch).run(dispatch, workers_, control); }
-  void execute(RenderPass& pass, Control& control) { rasteriser_.run(pass, control); }
+  void execute(Dispatch& dispatch, Control& control) {
+    run_shaders([&] { pipeline_of(dispatch).run(dispatch, workers_, control); });
+  }
+  void execute(RenderPass& pass, Control& control) {
+    run_shaders([&] { rasteriser_.run(pass, control); });
+  }
+
+  /// What shaders printed and met before a failure is the best clue to it.
+  template <class Run>
+  void run_shaders(const Run& run) {
+    std::exception_ptr failure;
+    try {
+      run();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    workers_.host.printer.flush();
+    if (failure) std::rethrow_exception(failure);
+  }
 
   static void execute(WriteBuffer& write, Control&) {
     std::ranges::copy(write.bytes, data_of(*write.buffer) + write.offset);
@@ -136,7 +158,9 @@ class CpuDevice final : public Device {
 }  // namespace
 
 std::shared_ptr<Device> create_device(const DeviceOptions& options) {
-  return std::make_shared<CpuDevice>(options.threads != 0 ? options.threads : available_threads());
+  DeviceOptions chosen = options;
+  if (chosen.threads == 0) chosen.threads = available_threads();
+  return std::make_shared<CpuDevice>(chosen);
 }
 
 }  // namespace spry::device::cpu

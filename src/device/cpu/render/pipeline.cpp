@@ -40,6 +40,7 @@ compiler::LowerOptions lowering_of(const CpuRenderPipeline& pipeline, const Rend
           .workgroup_size = {pipeline.gang_width, 1, 1},
           .gang_width = pipeline.gang_width,
           .fast_math = description.fast_math,
+          .debug = description.debug,
           .stage = std::move(stage)};
 }
 
@@ -68,12 +69,12 @@ CpuRenderPipeline::CpuRenderPipeline(const RenderDescription& description, const
   }
 }
 
-BoundDraw::BoundDraw(Draw& draw, Allocations& allocations, const std::atomic<std::uint32_t>& stop)
+BoundDraw::BoundDraw(Draw& draw, Host& host, const std::atomic<std::uint32_t>& stop)
     : draw(draw),
       pipeline(pipeline_of(draw)),
       indices(draw, pipeline.options.state, draw.indices ? range_of(draw.indices->source) : compiler::Range()),
-      vertex(pipeline.vertex_kernel(draw.arguments), with_room_for_push_constants(draw), allocations),
-      fragment(pipeline.fragment_kernel(draw.arguments), draw.arguments, allocations) {
+      vertex(pipeline.vertex_kernel(draw.arguments), with_room_for_push_constants(draw), host),
+      fragment(pipeline.fragment_kernel(draw.arguments), draw.arguments, host) {
   vertex.arguments.launch.stop = fragment.arguments.launch.stop = &stop;
   for (GeometrySource& source : draw.vertices) vertex_buffers.push_back(range_of(source));
   const auto [least, greatest] = std::minmax(draw.viewport.min_depth, draw.viewport.max_depth);

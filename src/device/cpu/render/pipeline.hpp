@@ -43,11 +43,10 @@ inline const CpuRenderPipeline& pipeline_of(const Draw& draw) {
 /// A draw with its arguments bound. It is valid while the draw is, and threads share it.
 class BoundDraw {
  public:
-  BoundDraw(Draw& draw, Allocations& allocations, const std::atomic<std::uint32_t>& stop);
+  BoundDraw(Draw& draw, Host& host, const std::atomic<std::uint32_t>& stop);
 
   struct Stage {
-    Stage(const Kernel& kernel, Arguments& given, Allocations& allocations)
-        : kernel(kernel), arguments(kernel, given, allocations) {}
+    Stage(const Kernel& kernel, Arguments& given, Host& host) : kernel(kernel), arguments(kernel, given, host) {}
 
     const Kernel& kernel;
     BoundArguments arguments;

@@ -31,7 +31,7 @@ class Rasteriser::Pass {
     for (Draw& draw : pass_.draws) {
       const bool has_effects = pipeline_of(draw).options.linkage.has_effects;
       if (std::exchange(is_apart, has_effects) || has_effects) end_round(false);
-      add(draws_.emplace_back(draw, *workers_.allocations, control_.stop));
+      add(draws_.emplace_back(draw, workers_.host, control_.stop));
     }
     end_round(true);
   }
