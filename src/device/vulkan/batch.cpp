@@ -97,12 +97,19 @@ Batch::Batch(Context& owner, std::size_t number)
                        "make a fence");
 }
 
+void Batch::show_printed() {
+  if (printing.empty()) return;
+  readback.invalidate();
+  print_records({printed.mapped, printed.size}, std::exchange(printing, {}), context.print_sink);
+}
+
 void Batch::reset() {
   // Neither can fail but for lack of memory, which the next use reports.
   context.api.ResetFences(context.device, 1, &fence.get());
   context.api.ResetCommandPool(context.device, pool.get(), 0);
   descriptors.reset();
   for (Arena* arena : {&upload, &scratch, &readback}) arena->reset();
+  printing.clear();
   commands.clear();
   held.clear();
 }

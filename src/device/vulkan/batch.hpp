@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "device/commands.hpp"
+#include "device/print_buffer.hpp"
 #include "device/vulkan/context.hpp"
 
 namespace spry::device::vulkan {
@@ -63,7 +64,8 @@ class DescriptorArena {
 struct Batch {
   Batch(Context& owner, std::size_t number);
 
-  /// Once the device has finished with it.
+  /// These two are for when the device has finished with it.
+  void show_printed();
   void reset();
 
   Context& context;
@@ -75,6 +77,8 @@ struct Batch {
   Arena scratch;  // On the device.
   Arena readback;
   DescriptorArena descriptors;
+  Slice printed;                             // In `readback`.
+  std::vector<const RecordSites*> printing;  // By the number of each command that prints.
   // These keep alive what the device is using.
   std::vector<Command> commands;
   std::vector<std::shared_ptr<const void>> held;

@@ -21,12 +21,13 @@ VkDevice open_device(const Adapter& adapter) {
 
 }  // namespace
 
-Context::Context(Adapter described, bool force_staging)
+Context::Context(Adapter described, const DeviceOptions& options)
     : adapter(std::move(described)),
       adopted(false),
-      unified(!force_staging && has_unified_memory(adapter)),
+      unified(!options.force_staging && has_unified_memory(adapter)),
       device(open_device(adapter)),
-      api(adapter.instance->api.GetDeviceProcAddr, device) {}
+      api(adapter.instance->api.GetDeviceProcAddr, device),
+      print_sink(options) {}
 
 // Never unified: we cannot tell when the host's own work is using a buffer.
 Context::Context(Adapter described, VkDevice borrowed)

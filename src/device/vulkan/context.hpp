@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "device/print_sink.hpp"
 #include "device/vulkan/adapter.hpp"
 #include "device/vulkan/memory.hpp"
 #include "support/disk_cache.hpp"
@@ -14,7 +15,7 @@ namespace spry::device::vulkan {
 class Context {
  public:
   /// Opens the device with all that `FeatureRequest` asks for.
-  Context(Adapter described, bool force_staging);
+  Context(Adapter described, const DeviceOptions& options);
   /// Borrows the host's device, which is never destroyed.
   Context(Adapter described, VkDevice borrowed);
   Context(const Context&) = delete;
@@ -41,6 +42,7 @@ class Context {
   const VkDevice device;
   const DeviceFunctions api;
   const DiskCache disk_cache;
+  const PrintSink print_sink;
   Allocator allocator{*this};
 
   std::atomic<std::uint64_t> uploads = 0;

@@ -59,7 +59,7 @@ Pipeline::Pipeline(std::shared_ptr<Context> context, std::span<const Shader> sha
   cache_key_ = fmt::format("vulkan {} {} {} {}", device.vendorID, device.deviceID, device.driverVersion,
                            digest(bytes_of<std::uint8_t>(device.pipelineCacheUUID)));
   for (const Shader& shader : shaders) {
-    const spirv::Module module = for_driver(shader, signature_, owner.adapter);
+    const spirv::Module module = for_driver(shader, signature_, owner.adapter, record_sites_);
     const std::string_view code = bytes_of<std::uint32_t>(module.words());
     const VkShaderModuleCreateInfo creation{
         .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = code.size(), .pCode = module.words().data()};

@@ -24,6 +24,7 @@ class Pipeline : public Child {
   virtual ~Pipeline() = default;
 
   [[nodiscard]] const Signature& signature() const { return signature_; }
+  [[nodiscard]] const RecordSites& record_sites() const { return record_sites_; }
   /// `lengths` has one number for each unsized array.
   [[nodiscard]] const Build& build_for(const std::vector<std::uint32_t>& lengths) const;
 
@@ -45,6 +46,7 @@ class Pipeline : public Child {
   [[nodiscard]] Owned<VkPipeline> create_with_disk_cache(VkPipelineLayout layout) const;
 
   Signature signature_;
+  RecordSites record_sites_;
   std::vector<Stage> stages_;
   std::string cache_key_;
   mutable std::mutex mutex_;

@@ -46,6 +46,8 @@ class Plan {
 
   /// What binds a pipeline with its descriptors and push constants.
   Recorder bind(const Pipeline& pipeline, VkPipelineBindPoint point, const Arguments& arguments, Uses& uses);
+  /// What fills the two slots of a pipeline that prints.
+  std::vector<Slice> print_slices(const Pipeline& pipeline, Uses& uses);
   Recorder draw(const Draw& draw, Uses& uses);
   VkRenderingAttachmentInfo attach(const Surface& surface, Uses& uses);
   void resolve(const ColorAttachment& color, const RenderPass& pass);

@@ -29,17 +29,17 @@ class DescriptorWriter {
     writes_.reserve(descriptors);
   }
 
-  void write(VkDescriptorSet set, const Arguments& arguments) {
-    for (std::uint32_t binding = 0; binding < signature_.slots.size(); ++binding) {
+  void write(VkDescriptorSet set, const Arguments& arguments, std::span<const Slice> own_slices) {
+    for (std::uint32_t binding = 0; binding < arguments.slots.size(); ++binding) {
       slot_ = &signature_.slots[binding];
       std::uint32_t element = 0;
       for (const Resource& resource : arguments.slots[binding].elements) {
-        Descriptor& descriptor = descriptors_.emplace_back();
+        Descriptor& descriptor = add(set, binding, element++);
         std::visit([&](const auto& value) { fill(descriptor, value); }, resource);
-        writes_.push_back({VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set, binding, element++, 1, slot_->type,
-                           &descriptor.image, &descriptor.buffer, &descriptor.texels});
       }
     }
+    std::uint32_t binding = arguments.slots.size();
+    for (const Slice& slice : own_slices) add(set, binding++, 0).buffer = {slice.buffer, slice.offset, slice.size};
     context_.api.UpdateDescriptorSets(context_.device, writes_.size(), writes_.data(), 0, nullptr);
   }
 
@@ -49,6 +49,13 @@ class DescriptorWriter {
     VkDescriptorBufferInfo buffer;
     VkBufferView texels;
   };
+
+  Descriptor& add(VkDescriptorSet set, std::uint32_t binding, std::uint32_t element) {
+    Descriptor& descriptor = descriptors_.emplace_back();
+    writes_.push_back({VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set, binding, element, 1,
+                       signature_.slots[binding].type, &descriptor.image, &descriptor.buffer, &descriptor.texels});
+    return descriptor;
+  }
 
   [[nodiscard]] std::string place() const { return fmt::format(R"({}: "{}")", signature_.file, slot_->name); }
 
@@ -160,13 +167,30 @@ class DescriptorWriter {
   std::vector<VkWriteDescriptorSet> writes_;
 };
 
+std::vector<Slice> Plan::print_slices(const Pipeline& pipeline, Uses& uses) {
+  if (!pipeline.signature().prints) return {};
+  Slice& buffer = batch_.printed;
+  const bool is_first = batch_.printing.empty();
+  if (is_first) buffer = batch_.readback.take(print_buffer_bytes, context_.limits().minStorageBufferOffsetAlignment);
+  uses.push_back({buffer.buffer, true, buffer.offset, buffer.offset + buffer.size});
+  if (is_first) {
+    std::memset(buffer.mapped, 0, print_header_bytes);  // The host may record commands and never submit them.
+    steps_.push_back({{uses.back()}, [&api = context_.api, buffer](VkCommandBuffer commands) {
+                        api.CmdFillBuffer(commands, buffer.buffer, buffer.offset, print_header_bytes, 0);
+                      }});
+  }
+  const std::array<std::uint32_t, print_command_bytes / 4> number{static_cast<std::uint32_t>(batch_.printing.size())};
+  batch_.printing.push_back(&pipeline.record_sites());
+  return {buffer, place(std::as_bytes(std::span(number)), false)};
+}
+
 Plan::Recorder Plan::bind(const Pipeline& pipeline, VkPipelineBindPoint point, const Arguments& arguments, Uses& uses) {
   const Signature& signature = pipeline.signature();
   const auto agrees = [](const SlotLayout& layout, const Slot& slot) {
     return layout.set == slot.set && layout.binding == slot.binding &&
            (layout.count == 0 || layout.count == slot.elements.size());
   };
-  if (!std::ranges::equal(signature.slots, arguments.slots, agrees)) {
+  if (!std::ranges::equal(signature.given_slots(), arguments.slots, agrees)) {
     internal_error("the values for {} do not match its bindings", signature.file);
   }
   std::vector<std::uint32_t> lengths;
@@ -180,7 +204,7 @@ Plan::Recorder Plan::bind(const Pipeline& pipeline, VkPipelineBindPoint point, c
   VkDescriptorSet set = VK_NULL_HANDLE;
   if (build.descriptors != 0) {
     set = batch_.descriptors.take(build.set_layout.get(), build.descriptors);
-    DescriptorWriter(*this, signature, build.descriptors, uses).write(set, arguments);
+    DescriptorWriter(*this, signature, build.descriptors, uses).write(set, arguments, print_slices(pipeline, uses));
   }
   if (signature.follows_addresses) uses.emplace_back();
 

@@ -101,6 +101,7 @@ std::shared_ptr<void> Queue::record(std::vector<Command> commands, VkCommandBuff
   return std::shared_ptr<Batch>(batch.release(), [queue = shared_from_this()](Batch* done) {
     const Lock held(queue->mutex_);
     Run run{std::unique_ptr<Batch>(done), true};
+    run.batch->show_printed();
     queue->take_back(run);
   });
 }
@@ -230,6 +231,7 @@ void Queue::collect(const Run* last) {
     if (status != VK_SUCCESS) return note(status, "wait for the device");
     running_.pop_front();
     run->finished = true;
+    run->batch->show_printed();
     take_back(*run);
   }
 }

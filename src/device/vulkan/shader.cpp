@@ -19,6 +19,8 @@ using spirv::Id;
 using spirv::Instruction;
 using spirv::Module;
 
+constexpr std::uint32_t print_set = ~0U;  // It sorts last, and is renumbered like any other.
+
 VkDescriptorType descriptor_type(const Binding& binding, const std::string& file) {
   switch (binding.kind) {
     case BindingKind::uniform_buffer: return VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
@@ -138,9 +140,9 @@ void require_of_device(const Module& module, const Shader& shader, const Adapter
   require_float_controls(module, adapter);
   const VkShaderStageFlagBits stage = stage_of(shader);
   if (stage == VK_SHADER_STAGE_COMPUTE_BIT) return require_shared_memory(module, shader, adapter);
-  if (std::ranges::any_of(shader.entry().bindings, writes)) {
+  if (std::ranges::any_of(shader.entry().bindings, writes) || prints(shader)) {
     adapter.require(stage == VK_SHADER_STAGE_VERTEX_BIT ? "vertexPipelineStoresAndAtomics" : "fragmentStoresAndAtomics",
-                    module.name() + ": writing to a buffer or image while drawing");
+                    module.name() + ": printing, or writing to a buffer or image, while drawing");
   }
   if (module.declares(spv::CapabilityGroupNonUniform) && shader.manifest->entries.size() == 1 &&
       (adapter.subgroup_stages & stage) == 0) {
@@ -229,6 +231,14 @@ Signature signature_of(std::span<const Shader> shaders, const Adapter& adapter) 
       const auto [place, added] = slots.try_emplace({slot.set, slot.binding}, slot);
       if (!added) share(place->second, slot, file);
     }
+    if (prints(shader)) {
+      signature.prints = true;
+      for (const std::uint32_t binding : {0, 1}) {
+        const auto type = binding == 0 ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+        const SlotLayout slot{.set = print_set, .binding = binding, .name = "printf", .type = type};
+        slots.try_emplace({print_set, binding}, slot).first->second.stages |= stage;
+      }
+    }
     if (const auto& use = shader.entry().push_constant) {
       const std::uint64_t size = shader.manifest->push_constants[use->index].layout->size;
       if (size > adapter.info.limits.push_constant_bytes) {
@@ -244,14 +254,15 @@ Signature signature_of(std::span<const Shader> shaders, const Adapter& adapter) 
   return signature;
 }
 
-Module for_driver(const Shader& shader, const Signature& signature, const Adapter& adapter) {
+Module for_driver(const Shader& shader, const Signature& signature, const Adapter& adapter, RecordSites& sites) {
   const std::vector<std::string> missing = missing_for(*shader.module, adapter.features);
   if (!missing.empty()) {
     unsupported("{} needs {}, which {} ({}) lacks", shader.module->name(), fmt::join(missing, ", "), adapter.info.id,
                 adapter.info.name);
   }
-  const Module valid = validated(*shader.module, adapter);
+  Module valid = validated(*shader.module, adapter);
   require_of_device(valid, shader, adapter);
+  if (prints(shader)) valid = with_print_buffer(valid, shader, print_set, 0, sites);
   Module result = renumbered(valid, signature);
   return adapter.has("shaderSubgroupUniformControlFlow") ? std::move(result)
                                                          : with_maximal_reconvergence(std::move(result));

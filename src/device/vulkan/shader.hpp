@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "device/print_buffer.hpp"
 #include "device/vulkan/adapter.hpp"
 
 namespace spry::device::vulkan {
@@ -30,13 +31,20 @@ struct Signature {
   std::vector<SlotLayout> slots;
   VkPushConstantRange push_constants{};
   bool follows_addresses = false;  // It may then touch any buffer.
+  bool prints = false;             // The last two slots are then ours: the print buffer and the command's number.
+
+  /// Those that the caller fills.
+  [[nodiscard]] std::span<const SlotLayout> given_slots() const {
+    return std::span(slots).first(slots.size() - (prints ? 2 : 0));
+  }
 };
 
 VkShaderStageFlagBits stage_of(const Shader& shader);
 
 Signature signature_of(std::span<const Shader> shaders, const Adapter& adapter);
 
-/// The module for the driver, with its bindings renumbered. One that the device cannot take is refused.
-spirv::Module for_driver(const Shader& shader, const Signature& signature, const Adapter& adapter);
+/// The module for the driver, with its bindings renumbered and its printf calls added to `sites`. One that the device
+/// cannot take is refused.
+spirv::Module for_driver(const Shader& shader, const Signature& signature, const Adapter& adapter, RecordSites& sites);
 
 }  // namespace spry::device::vulkan

@@ -145,7 +145,7 @@ std::shared_ptr<Device> create_device(std::size_t index, const DeviceOptions& op
   if (index >= adapters.size()) {
     unsupported("there is no vulkan:{}; the last Vulkan device is {}", index, adapters.back().info.id);
   }
-  auto context = std::make_shared<Context>(std::move(adapters[index]), options.force_staging);
+  auto context = std::make_shared<Context>(std::move(adapters[index]), options);
   VkQueue queue = VK_NULL_HANDLE;
   context->api.GetDeviceQueue(context->device, context->adapter.queue_family, 0, &queue);
   auto device = std::make_shared<VulkanDevice>(std::move(context), queue, nullptr);
