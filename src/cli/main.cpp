@@ -13,6 +13,7 @@
 
 #include "cli/cc/cc_command.hpp"
 #include "cli/command_line.hpp"
+#include "cli/compare/compare_command.hpp"
 #include "cli/console.hpp"
 #include "cli/devices_command.hpp"
 #include "cli/render/render_command.hpp"
@@ -28,6 +29,7 @@ namespace {
 void add_commands(CommandLine& command_line) {
   add_run(command_line);
   add_render(command_line);
+  add_compare(command_line);
   add_test(command_line);
   add_module_tools(command_line);
   add_cc(command_line);

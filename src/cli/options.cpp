@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 
 #include "support/error.hpp"
@@ -58,6 +59,24 @@ std::uint64_t parse_count(std::string_view text, std::string_view option, std::u
   bad_request("{} takes a whole number from {} to {}, not \"{}\"", option, least, most, text);
 }
 
+std::array<std::uint64_t, 3> parse_axes(std::string text, std::string_view option, std::uint64_t missing,
+                                        std::uint64_t least, std::uint64_t most) {
+  if (text.find_first_not_of("0123456789x") == std::string::npos) std::ranges::replace(text, 'x', ',');
+  const std::vector<std::string> parts = split(text, ',');
+  std::array<std::uint64_t, 3> axes{missing, missing, missing};
+  if (parts.size() > axes.size())
+    bad_request("{} takes at most three {}, not \"{}\"", option, missing != 0 ? "sizes" : "coordinates", text);
+  for (std::size_t axis = 0; axis < parts.size(); ++axis) axes[axis] = parse_count(parts[axis], option, least, most);
+  return axes;
+}
+
+std::array<std::uint32_t, 3> parse_axes(std::string text, std::string_view option, std::uint32_t missing) {
+  std::array<std::uint32_t, 3> axes{};
+  std::ranges::copy(parse_axes(std::move(text), option, missing, missing, std::numeric_limits<std::uint32_t>::max()),
+                    axes.begin());
+  return axes;
+}
+
 double parse_amount(std::string_view text, std::string_view option) {
   const auto amount = read_all<double>(text);
   if (amount && std::isfinite(*amount) && *amount >= 0) return *amount;
@@ -74,6 +93,17 @@ std::size_t place_among(std::string word, const std::vector<std::string>& words)
 Compare parse_compare(const std::string& word) {
   return choose<Compare>(word,
                          {"never", "less", "equal", "less-equal", "greater", "not-equal", "greater-equal", "always"});
+}
+
+std::vector<std::string> parse_devices(const std::string& text, bool needs_cpu) {
+  if (!needs_cpu) return text.empty() ? std::vector<std::string>() : split(text, ',');
+  const char* variable = std::getenv("SPRY_DEVICE");
+  const std::string asked = text.empty() && variable != nullptr ? variable : text;
+  if (!asked.empty() && std::ranges::count(split(asked, ','), "cpu") == 0) {
+    unsupported("--check, --trace and --find-nan need the cpu device, but {} asks for {}",
+                text.empty() ? "SPRY_DEVICE" : "--device", asked);
+  }
+  return {"cpu"};
 }
 
 std::pair<std::string, std::string> split_assignment(std::string_view text, std::string_view form) {

@@ -1,6 +1,7 @@
 // Reads the words of options that several commands share.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -22,6 +23,11 @@ bool same_word(std::string_view left, std::string_view right);
 
 /// `option` is for the message.
 std::uint64_t parse_count(std::string_view text, std::string_view option, std::uint64_t least, std::uint64_t most);
+/// `X[,Y[,Z]]` or `XxY`. An axis that is left out gets `missing`.
+std::array<std::uint64_t, 3> parse_axes(std::string text, std::string_view option, std::uint64_t missing,
+                                        std::uint64_t least, std::uint64_t most);
+/// Likewise, where each has 32 bits and is at least `missing`.
+std::array<std::uint32_t, 3> parse_axes(std::string text, std::string_view option, std::uint32_t missing);
 /// Finite, and not negative.
 double parse_amount(std::string_view text, std::string_view option);
 
@@ -33,6 +39,9 @@ Enum choose(const std::string& word, const std::vector<std::string>& words) {
   return static_cast<Enum>(place_among(word, words));
 }
 Compare parse_compare(const std::string& word);
+
+/// The value of --device, as `RuntimeOptions` takes it. Where no device was asked for, `needs_cpu` chooses that one.
+std::vector<std::string> parse_devices(const std::string& text, bool needs_cpu);
 
 /// Splits at the first `=`. `form` is for the message: `--save NAME=FILE`.
 std::pair<std::string, std::string> split_assignment(std::string_view text, std::string_view form);

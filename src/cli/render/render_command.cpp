@@ -6,10 +6,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "cli/render/geometry_options.hpp"
 #include "cli/render/shadertoy.hpp"
-#include "cli/render/state_options.hpp"
-#include "cli/run/session.hpp"
 #include "cli/run/watchdog.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -32,9 +29,7 @@ Examples:
 struct RenderOptions {
   std::vector<std::string> words;
   std::string output;
-  std::string vertex_entry;
-  StateOptions state;
-  GeometryOptions geometry;
+  DrawJob job;
   SessionOptions session;
 };
 
@@ -81,14 +76,16 @@ bool holds_floats(const std::string& file) {
 
 class Render {
  public:
-  explicit Render(const RenderOptions& options) : options_(options), canvas_(options.state), session_(options.session) {
-    const auto first_assignment = std::ranges::find_if(options.words, is_assignment);
-    files_.assign(options.words.begin(), first_assignment);
-    assignments_.assign(first_assignment, options.words.end());
+  Render(const DrawJob& job, Session& session, const std::vector<std::string>& words, std::string output)
+      : job_(job), output_(std::move(output)), canvas_(job.state), session_(session) {
+    const auto first_assignment = std::ranges::find_if(words, is_assignment);
+    files_.assign(words.begin(), first_assignment);
+    assignments_.assign(first_assignment, words.end());
     if (files_.empty()) bad_request("name a fragment shader before the values\nSee spry render --help.");
-    const OutputOptions& outputs = options.session.outputs;
-    if (options.output.empty() && outputs.saves.empty() && outputs.prints.empty() && outputs.expectations.empty() &&
-        !options.session.json) {
+    const SessionOptions& options = session.options();
+    const OutputOptions& outputs = options.outputs;
+    if (output_.empty() && outputs.saves.empty() && outputs.prints.empty() && outputs.expectations.empty() &&
+        !options.json && !options.source.needs_cpu() && !session.is_observed()) {
       bad_request("{}: say where the picture goes, with -o FILE", files_.back());
     }
     stop_on_interrupt(files_.back());
@@ -106,15 +103,15 @@ class Render {
   std::vector<Module> load() {
     std::vector<std::string> files = files_;
     // HLSL is compiled an entry at a time.
-    if (files.size() == 1 && !options_.vertex_entry.empty() && extension_of(files[0]) == ".hlsl") {
+    if (files.size() == 1 && !job_.vertex_entry.empty() && extension_of(files[0]) == ".hlsl") {
       files.push_back(files[0]);
     }
-    const SourceOptions& source = options_.session.source;
+    const SourceOptions& source = session_.options().source;
     std::vector<Module> modules;
     for (const std::string& file : files) {
       modules.push_back(session_.load(&file == &files.back()
                                           ? source_for(source, file, Stage::fragment, source.entry)
-                                          : source_for(source, file, Stage::vertex, options_.vertex_entry),
+                                          : source_for(source, file, Stage::vertex, job_.vertex_entry),
                                       file));
       refuse_other_stages(modules.back());
     }
@@ -123,25 +120,24 @@ class Render {
   }
 
   RenderPipeline build(const Runtime& runtime, const std::vector<Module>& modules) {
-    const std::string& entry = options_.session.source.entry;
-    const std::vector<std::string>& saves = options_.session.outputs.saves;
-    const bool exact =
-        options_.output.empty() ? std::ranges::any_of(saves, holds_floats) : holds_floats(options_.output);
+    const std::string& entry = session_.options().source.entry;
+    const std::vector<std::string>& saves = session_.options().outputs.saves;
+    const bool exact = output_.empty() ? std::ranges::any_of(saves, holds_floats) : holds_floats(output_);
     RenderState state = canvas_.state_for(fragment_entry(modules.back(), entry), exact);
-    state.vertex_entry = options_.vertex_entry;
+    state.vertex_entry = job_.vertex_entry;
     state.fragment_entry = entry;
-    state.constants = parse_constants(options_.session.constants);
+    state.constants = parse_constants(session_.options().constants);
     const Program first = runtime.load(modules.front());
     return modules.size() == 1 ? first.render(state) : first.render(runtime.load(modules.back()), state);
   }
 
   ExitStatus draw(const Runtime& runtime, const RenderPipeline& pipeline) {
-    OutputOptions outputs = options_.session.outputs;
-    if (!options_.output.empty()) {
+    OutputOptions outputs = session_.options().outputs;
+    if (!output_.empty()) {
       if (canvas_.first_name().empty()) bad_request("the fragment shader has no colour output for -o to save");
-      outputs.saves.push_back(canvas_.first_name() + "=" + options_.output);
+      outputs.saves.push_back(canvas_.first_name() + "=" + output_);
     }
-    const Geometry geometry = options_.geometry.read(assignments_, runtime, pipeline);
+    const Geometry geometry = job_.geometry.read(assignments_, runtime, pipeline);
     add_shadertoy_defaults(assignments_, runtime, pipeline.parameters(), canvas_.width, canvas_.height);
     Workspace workspace(runtime, pipeline.parameters(), assignments_);
     const PassTargets targets = canvas_.make_targets(runtime, workspace);
@@ -152,14 +148,25 @@ class Render {
                            [&] { return pipeline.draw(targets, workspace.bindings(), geometry); });
   }
 
-  const RenderOptions& options_;
+  const DrawJob& job_;
+  std::string output_;
   Canvas canvas_;
-  Session session_;
+  Session& session_;
   std::vector<std::string> files_;
   std::vector<std::string> assignments_;
 };
 
 }  // namespace
+
+void DrawJob::add_to(Command& command) {
+  state.add_to(command);
+  geometry.add_to(command);
+  command.option("--vertex-entry", "NAME", vertex_entry, "The vertex entry; --entry is the fragment's");
+}
+
+ExitStatus DrawJob::perform(Session& session, const std::vector<std::string>& words, const std::string& output) const {
+  return Render(*this, session, words, output).perform();
+}
 
 void add_render(CommandLine& command_line) {
   const auto options = std::make_shared<RenderOptions>();
@@ -168,11 +175,12 @@ void add_render(CommandLine& command_line) {
   command
       .arguments("SHADERS", options->words, true, "[VERTEX] FRAGMENT, then NAME=VALUE for each binding or vertex input")
       .option("-o,--output", "FILE", options->output, "Save the first colour output as .png, .jpg, .hdr, .npy...");
-  options->state.add_to(command);
-  options->geometry.add_to(command);
-  command.option("--vertex-entry", "NAME", options->vertex_entry, "The vertex entry; --entry is the fragment's");
+  options->job.add_to(command);
   options->session.add_to(command);
-  command.examples(examples).action([options] { return Render(*options).perform(); });
+  command.examples(examples).action([options] {
+    Session session(options->session);
+    return options->job.perform(session, options->words, options->output);
+  });
 }
 
 }  // namespace spry::cli

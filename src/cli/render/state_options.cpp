@@ -144,14 +144,12 @@ PassTargets Canvas::make_targets(const Runtime& runtime, Workspace& workspace) c
     if (state_.samples != 1) color.resolve = texture(state_.targets[location].format, 1);
     // A shader that writes no alpha would leave the whole picture transparent.
     color.clear = clear_.value_or(ClearColor{0, 0, 0, output.channels < 4 ? 1.0 : 0.0});
-    for (const std::string& name : {output.name, fmt::format("@{}", location)}) {
-      workspace.add_target(name, color.resolve ? color.resolve : color.texture);
-    }
+    workspace.add_target({output.name, fmt::format("@{}", location)}, color.resolve ? color.resolve : color.texture);
   }
   if (state_.depth_format.empty()) return targets;
   const bool reversed = state_.depth_compare == Compare::greater || state_.depth_compare == Compare::greater_equal;
   targets.depth = {texture(state_.depth_format, state_.samples), reversed ? 0.0F : 1.0F};
-  workspace.add_target("@depth", targets.depth.texture);
+  workspace.add_target({"@depth"}, targets.depth.texture);
   return targets;
 }
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <limits>
 
 #include "cli/data/csv.hpp"
 #include "cli/data/json.hpp"
 #include "cli/data/npy.hpp"
 #include "cli/data/picture.hpp"
 #include "cli/options.hpp"
+#include "cli/run/differences.hpp"
 #include "cli/run/watchdog.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -95,66 +95,16 @@ void require_savable(const Shape& shape, const std::string& name, const std::str
   if (fs::is_directory(file, ignored)) bad_request("cannot write {}: it is a folder", file);
 }
 
-/// Exact for integers. A NaN is equal to another, and infinitely far from anything else.
-double distance(const Scalar& left, const Scalar& right) {
-  if (left == right) return 0;
-  return std::visit(
-      [&]<class Number>(Number one) -> double {
-        const Number other = std::get<Number>(right);
-        if constexpr (std::is_same_v<Number, double>) {
-          if (std::isnan(one) && std::isnan(other)) return 0;
-          return std::isnan(one - other) ? std::numeric_limits<double>::infinity() : std::abs(one - other);
-        } else {
-          return static_cast<double>(static_cast<std::uint64_t>(std::max(one, other)) -
-                                     static_cast<std::uint64_t>(std::min(one, other)));
-        }
-      },
-      left);
-}
-
-std::string size_text(const Result& result) {
-  const Shape& shape = result.shape;
-  if (shape.empty()) return fmt::format("{} numbers", number_count(*result.packed.layout()));
-  return fmt::format("{} {}{}", fmt::join(shape.rbegin(), shape.rend(), "x"), result.texture ? "texel" : "element",
-                     shape == Shape{1} ? "" : "s");
-}
-
-struct Difference {
-  std::uint64_t index = 0;
-  std::uint64_t offset = 0;
-  ScalarType type;
-  double size = 0;
-};
-
 /// Empty where they agree.
 std::string compare(const std::string& name, const Result& actual, const Result& expected, double tolerance) {
-  const Value got = actual.plain();
-  const Value wanted = expected.plain();
-  const LayoutPtr layout = got.layout();
-  if (number_count(*layout) != number_count(*wanted.layout()) || (actual.texture && actual.shape != expected.shape)) {
+  if (!are_comparable(actual, expected)) {
     return fmt::format("{} has {}; expected {}\n", name, size_text(actual), size_text(expected));
   }
-  Difference first;
-  Difference largest;
-  std::uint64_t index = 0;
-  std::uint64_t count = 0;
-  const std::byte* got_bytes = got.bytes().data();
-  const std::byte* wanted_bytes = wanted.bytes().data();
-  for_each_number(*layout, [&](ScalarType type, std::uint64_t offset) {
-    const Difference here{index++, offset, type,
-                          distance(load_number(type, got_bytes + offset), load_number(type, wanted_bytes + offset))};
-    if (here.size <= tolerance) return;
-    if (count++ == 0) first = here;
-    if (here.size > largest.size) largest = here;
+  const Differences found = find_differences(actual, expected, {tolerance});
+  if (found.count == 0) return "";
+  return found.report(name, [](const Difference& difference) {
+    return fmt::format("is {}, but {} was expected", difference.left, difference.right);
   });
-  if (count == 0) return "";
-  const auto describe = [&](const Difference& difference) {
-    return fmt::format("{}{} is {}, but {} was expected", name, path_of_number(*layout, difference.index),
-                       number_text(difference.type, got_bytes + difference.offset),
-                       number_text(difference.type, wanted_bytes + difference.offset));
-  };
-  return fmt::format("{} differs in {} of {} numbers\n  first:   {}\n  largest: {} (off by {:.6g})\n", name, count,
-                     index, describe(first), describe(largest), largest.size);
 }
 
 }  // namespace
@@ -178,7 +128,9 @@ void OutputOptions::add_to(Command& command) {
 }
 
 Outputs::Outputs(const OutputOptions& options, const Workspace& workspace)
-    : workspace_(workspace), tolerance_(parse_amount(options.tolerance, "--tolerance")) {
+    : workspace_(workspace),
+      tolerance_(parse_amount(options.tolerance, "--tolerance")),
+      shows_written_(options.shows_written) {
   for (const std::string& name : options.prints) {
     std::ignore = workspace.shape_of(name);
     if (std::ranges::find(prints_, name) == prints_.end()) prints_.push_back(name);
@@ -223,7 +175,7 @@ std::string Outputs::text() const {
   std::string text;
   for (const std::string& name : prints_)
     text += fmt::format("{} = {}\n", name, write_json(workspace_.read(name).plain()));
-  if (!prints_.empty() || !saves_.empty()) return text;
+  if (!prints_.empty() || !saves_.empty() || !shows_written_) return text;
   for (const std::string& name : workspace_.written()) {
     const Result result = workspace_.read(name);
     const std::string view = write_short_view(result.shaped());

@@ -17,6 +17,7 @@ struct OutputOptions {
   std::vector<std::string> saves;
   std::vector<std::string> expectations;
   std::string tolerance = "0";
+  bool shows_written = true;  // Where nothing is to be printed or saved.
 
   void add_to(Command& command);
 };
@@ -51,6 +52,7 @@ class Outputs {
   std::vector<Save> saves_;
   std::vector<Expectation> expectations_;
   double tolerance_;
+  bool shows_written_;
 };
 
 }  // namespace spry::cli

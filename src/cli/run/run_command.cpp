@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "cli/options.hpp"
-#include "cli/run/session.hpp"
 #include "cli/run/watchdog.hpp"
 #include "support/error.hpp"
 
@@ -30,34 +29,19 @@ Examples:
 struct RunOptions {
   std::string file;
   std::vector<std::string> assignments;
-  std::string threads;
-  std::string groups;
-  std::string local;
-  std::string subgroup_size;
+  ComputeJob job;
   SessionOptions session;
 };
 
-template <class Size>
-std::array<Size, 3> parse_sizes(std::string text, const char* option, Size least) {
-  if (text.find_first_not_of("0123456789x") == std::string::npos) std::ranges::replace(text, 'x', ',');
-  const std::vector<std::string> parts = split(text, ',');
-  std::array<Size, 3> sizes{1, 1, 1};
-  if (parts.size() > sizes.size()) bad_request("{} takes at most three sizes, not \"{}\"", option, text);
-  for (std::size_t axis = 0; axis < parts.size(); ++axis) {
-    sizes[axis] = parse_count(parts[axis], option, least, std::numeric_limits<Size>::max());
-  }
-  return sizes;
-}
-
 /// None where `--threads` names a binding.
-std::optional<Grid> parse_grid(const RunOptions& options) {
-  if (options.threads.empty() == options.groups.empty()) {
-    bad_request("{}: say how much to run, with either --threads X[,Y[,Z]] or --groups X[,Y[,Z]]", options.file);
+std::optional<Grid> parse_grid(const ComputeJob& job, const std::string& file) {
+  if (job.threads.empty() == job.groups.empty()) {
+    bad_request("{}: say how much to run, with either --threads X[,Y[,Z]] or --groups X[,Y[,Z]]", file);
   }
-  const bool in_threads = options.groups.empty();
-  if (in_threads && options.threads.find_first_of("0123456789+-.,") != 0) return std::nullopt;
-  return Grid{in_threads ? parse_sizes<std::uint64_t>(options.threads, "--threads", 0)
-                         : parse_sizes<std::uint64_t>(options.groups, "--groups", 0),
+  const bool in_threads = job.groups.empty();
+  if (in_threads && job.threads.find_first_of("0123456789+-.,") != 0) return std::nullopt;
+  return Grid{parse_axes(in_threads ? job.threads : job.groups, in_threads ? "--threads" : "--groups", 1, 0,
+                         std::numeric_limits<std::uint64_t>::max()),
               in_threads};
 }
 
@@ -71,44 +55,46 @@ Grid grid_of(const Workspace& workspace, const std::string& name) {
   return grid;
 }
 
-ExitStatus run(const RunOptions& options) {
-  constexpr std::uint64_t widest_subgroup = 1 << 16;
-  const std::optional<Grid> given_grid = parse_grid(options);
-  Session session(options.session);
-  ComputeOptions compute{options.session.source.entry, parse_constants(options.session.constants)};
-  if (!options.subgroup_size.empty()) {
-    compute.subgroup_size = parse_count(options.subgroup_size, "--subgroup-size", 1, widest_subgroup);
-  }
-  if (!options.local.empty()) compute.workgroup_size = parse_sizes<std::uint32_t>(options.local, "--local", 1);
-  const Module module = session.load(options.session.source, options.file);
+}  // namespace
+
+void ComputeJob::add_to(Command& command) {
+  command.option("--threads", "X[,Y[,Z]]|NAME", threads, "Invocations, rounded up to groups; or a binding's shape")
+      .option("--groups", "X[,Y[,Z]]", groups, "Workgroups")
+      .option("--local", "X[,Y[,Z]]", local, "The group size, for a kernel")
+      .option("--subgroup-size", "N", subgroup_size, "Require this subgroup size");
+}
+
+ExitStatus ComputeJob::perform(Session& session, const std::string& file,
+                               const std::vector<std::string>& assignments) const {
+  stop_on_interrupt(file);
+  const SessionOptions& options = session.options();
+  const std::optional<Grid> given_grid = parse_grid(*this, file);
+  ComputeOptions compute{options.source.entry, parse_constants(options.constants)};
+  if (!subgroup_size.empty()) compute.subgroup_size = parse_count(subgroup_size, "--subgroup-size", 1, widest_subgroup);
+  if (!local.empty()) compute.workgroup_size = parse_axes(local, "--local", 1);
+  const Module module = session.load(options.source, file);
   const Runtime runtime = session.open();
   const ComputePipeline pipeline = session.compile([&] { return runtime.load(module).compute(compute); });
   return session.naming_files([&] {
-    Workspace workspace(runtime, pipeline.parameters(), options.assignments, pipeline.manifest().pointees);
+    Workspace workspace(runtime, pipeline.parameters(), assignments, pipeline.manifest().pointees);
     // This checks and uploads the values, so that the first repeat is timed like the others.
-    pipeline.run(workspace.bindings(), groups(0));
-    const Grid grid = given_grid ? *given_grid : grid_of(workspace, options.threads);
-    return session.finish(runtime, workspace, options.session.outputs,
+    pipeline.run(workspace.bindings(), spry::groups(0));
+    const Grid grid = given_grid ? *given_grid : grid_of(workspace, threads);
+    return session.finish(runtime, workspace, options.outputs,
                           [&] { return pipeline.run(workspace.bindings(), grid); });
   });
 }
-
-}  // namespace
 
 void add_run(CommandLine& command_line) {
   const auto options = std::make_shared<RunOptions>();
   Command command = command_line.add("run", "Run a compute shader on values that are given by name");
   command.argument("FILE", options->file, "A SPIR-V binary, SPIR-V assembly or shader source")
-      .arguments("VALUES", options->assignments, false, "NAME=VALUE for each binding or member")
-      .option("--threads", "X[,Y[,Z]]|NAME", options->threads,
-              "Invocations, rounded up to groups; or a binding's shape")
-      .option("--groups", "X[,Y[,Z]]", options->groups, "Workgroups")
-      .option("--local", "X[,Y[,Z]]", options->local, "The group size, for a kernel")
-      .option("--subgroup-size", "N", options->subgroup_size, "Require this subgroup size");
+      .arguments("VALUES", options->assignments, false, "NAME=VALUE for each binding or member");
+  options->job.add_to(command);
   options->session.add_to(command);
   command.examples(examples).action([options] {
-    stop_on_interrupt(options->file);
-    return run(*options);
+    Session session(options->session);
+    return options->job.perform(session, options->file, options->assignments);
   });
 }
 

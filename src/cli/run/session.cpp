@@ -7,6 +7,7 @@
 #include "cli/console.hpp"
 #include "cli/data/json.hpp"
 #include "cli/options.hpp"
+#include "cli/run/findings_report.hpp"
 #include "cli/run/watchdog.hpp"
 #include "support/error.hpp"
 
@@ -16,12 +17,24 @@ namespace {
 constexpr std::uint64_t most_repeats = 1'000'000'000;
 constexpr std::uint64_t most_cpu_threads = 4096;
 
+/// Starts each line with the label, if there is one.
+std::string labelled(const std::string& label, std::string_view text) {
+  if (label.empty()) return std::string(text);
+  std::string lines;
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find('\n'), text.size() - 1) + 1;
+    lines += fmt::format("[{}] {}", label, text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  return lines;
+}
+
 }  // namespace
 
 /// The lines that a shader prints: shown as they come, or kept for the JSON.
 class Session::Log {
  public:
-  explicit Log(bool keep) : keep_(keep) {}
+  Log(bool keep, std::string label) : keep_(keep), label_(std::move(label)) {}
 
   /// What a device says about itself while it opens is left out.
   void start() {
@@ -32,11 +45,18 @@ class Session::Log {
   void add(std::string_view line) {
     const std::scoped_lock lock(mutex_);
     if (!started_) return;
+    is_empty_ = false;
     if (keep_) {
       lines_.push_back(json_string(line));
     } else {
-      std::fputs(fmt::format("{}\n", line).c_str(), stdout);
+      const std::string text = labelled(label_, fmt::format("{}\n", line));
+      std::fwrite(text.data(), 1, text.size(), stdout);
     }
+  }
+
+  bool is_empty() {
+    const std::scoped_lock lock(mutex_);
+    return is_empty_;
   }
 
   std::string json() {
@@ -46,7 +66,9 @@ class Session::Log {
 
  private:
   bool keep_;
+  std::string label_;
   bool started_ = false;
+  bool is_empty_ = true;
   std::mutex mutex_;
   std::vector<std::string> lines_;
 };
@@ -60,20 +82,24 @@ void SessionOptions::add_to(Command& command) {
       .option("--device", "D", device, "cpu, gpu, vulkan or vulkan:N (default: a hardware GPU, else cpu)")
       .option("--cpu-threads", "N", cpu_threads, "How many threads the CPU device uses")
       .flag("--fast-math", source.fast_math, "Let arithmetic be reordered, and assume no infinities or NaNs")
+      .flag("--check", source.check, "Report bad accesses, races and undefined values, with their lines")
+      .option("--trace", "X[,Y[,Z]]", source.trace, "Print the lines that one invocation or pixel runs, with values")
+      .flag("--find-nan", source.find_nan, "Report the lines that first make a NaN or an infinity")
       .flag("--json", json, "Print one JSON object, with times");
   source.add_to(command);
 }
 
-Session::Session(const SessionOptions& options)
-    : json_(options.json),
+Session::Session(const SessionOptions& options, SessionObserver observer)
+    : options_(options),
+      observer_(std::move(observer)),
       repeats_(parse_count(options.repeat, "--repeat", 1, most_repeats)),
-      log_(std::make_shared<Log>(options.json)) {
+      log_(std::make_shared<Log>(options.json, observer_.label)) {
   if (!options.cpu_threads.empty()) {
     runtime_options_.cpu_threads = parse_count(options.cpu_threads, "--cpu-threads", 1, most_cpu_threads);
   }
   if (!options.timeout.empty()) timeout_ = parse_amount(options.timeout, "--timeout");
   if (timeout_ == 0) bad_request("--timeout takes more than 0 seconds; leave it out for no limit");
-  if (!options.device.empty()) runtime_options_.devices = split(options.device, ',');
+  runtime_options_.devices = parse_devices(options.device, options.source.needs_cpu());
   runtime_options_.log = [log = log_](std::string_view line) { log->add(line); };
   for (const std::string& swap : options.swaps) {
     swaps_.push_back(split(swap, ','));
@@ -117,15 +143,33 @@ ExitStatus Session::finish(const Runtime& runtime, Workspace& workspace, const O
   for (const std::vector<std::string>& pair : swaps_) {
     for (int there_and_back = 0; there_and_back < 2; ++there_and_back) workspace.swap(pair[0], pair[1]);
   }
-  repeat(runtime, workspace, call);
-
+  try {
+    repeat(runtime, workspace, call);
+  } catch (const Error& error) {
+    // What was printed and found on the way is the best clue to why it did not end.
+    if (error.kind() != ErrorKind::stopped) throw;
+    const std::vector<Finding> findings = runtime.findings();
+    if (options_.json) print_json(runtime, "{}", findings, {});
+    if (!options_.json) print_result(labelled(observer_.label, findings_text(findings)));
+    throw;
+  }
+  if (!options_.source.trace.empty() && log_->is_empty()) {
+    print_message(
+        fmt::format("warning: nothing was traced, because no invocation or pixel {} ran\n", options_.source.trace));
+  }
+  const std::vector<Finding> findings = runtime.findings();
   const std::vector<std::string> differences = outputs.differences();
   const std::string report = fmt::format("{}", fmt::join(differences, ""));
-  const std::string text = json_ ? json(runtime, outputs, differences) : outputs.text() + report;
+  const std::string values = options_.json ? outputs.json() : outputs.text();
+  if (is_observed()) observer_.take_results(workspace);
   outputs.save();
-  print_result(text);
-  if (json_) print_message(report);
-  return differences.empty() ? ExitStatus::success : ExitStatus::program_fault;
+  if (options_.json) {
+    print_json(runtime, values, findings, differences);
+    print_message(labelled(observer_.label, report));
+  } else {
+    print_result(labelled(observer_.label, values + findings_text(findings) + report));
+  }
+  return differences.empty() && findings.empty() ? ExitStatus::success : ExitStatus::program_fault;
 }
 
 void Session::repeat(const Runtime& runtime, Workspace& workspace, const std::function<Completion()>& call) {
@@ -139,18 +183,20 @@ void Session::repeat(const Runtime& runtime, Workspace& workspace, const std::fu
     }
     const Clock::time_point start = Clock::now();
     watchdog.wait(call());
-    if (json_) dispatch_ms_.push_back(milliseconds_since(start));
+    if (options_.json) dispatch_ms_.push_back(milliseconds_since(start));
   }
 }
 
-std::string Session::json(const Runtime& runtime, const Outputs& outputs, std::vector<std::string> differences) const {
+void Session::print_json(const Runtime& runtime, const std::string& values, std::span<const Finding> findings,
+                         std::vector<std::string> differences) const {
   for (std::string& report : differences) report = json_string(report.substr(0, report.size() - 1));
-  return fmt::format(
-      R"({{"device": {}, "compile_ms": {:.3f}, "dispatch_ms": [{:.6f}], "values": {}, "log": {}, "findings": [], )"
-      R"("differences": [{}]}})"
-      "\n",
-      json_string(runtime.device().id), compile_ms_, fmt::join(dispatch_ms_, ", "), outputs.json(), log_->json(),
-      fmt::join(differences, ", "));
+  const std::string members = fmt::format(
+      R"("device": {}, "compile_ms": {:.3f}, "dispatch_ms": [{:.6f}], "values": {}, "log": {}, "findings": {}, )"
+      R"("differences": [{}])",
+      json_string(runtime.device().id), compile_ms_, fmt::join(dispatch_ms_, ", "), values, log_->json(),
+      findings_json(findings), fmt::join(differences, ", "));
+  if (observer_.take_json) return observer_.take_json(members);
+  print_result(fmt::format("{{{}}}\n", members));
 }
 
 }  // namespace spry::cli

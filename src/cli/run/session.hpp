@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,10 +29,20 @@ struct SessionOptions {
   void add_to(Command& command);
 };
 
+/// Makes a session one of several runs.
+struct SessionObserver {
+  std::string label;  // Starts each line of text.
+  std::function<void(const Workspace&)> take_results;
+  std::function<void(const std::string&)> take_json;  // The object's members, which are then not printed.
+};
+
 class Session {
  public:
   /// Reads the options, so that a mistake in one is reported before anything is compiled.
-  explicit Session(const SessionOptions& options);
+  explicit Session(const SessionOptions& options, SessionObserver observer = {});
+
+  [[nodiscard]] const SessionOptions& options() const { return options_; }
+  [[nodiscard]] bool is_observed() const { return observer_.take_results != nullptr; }
 
   /// Calls `action`, and counts its time as that of compiling.
   template <class Action>
@@ -47,7 +58,7 @@ class Session {
   /// A device that has what the loaded modules need.
   Runtime open();
 
-  /// Repeats `call`, then prints, saves and compares what the options ask for.
+  /// Repeats `call`, then prints, saves and compares what the options ask for, and reports any findings.
   ExitStatus finish(const Runtime& runtime, Workspace& workspace, const OutputOptions& options,
                     const std::function<Completion()>& call);
 
@@ -60,10 +71,11 @@ class Session {
 
   static double milliseconds_since(Clock::time_point start);
   void repeat(const Runtime& runtime, Workspace& workspace, const std::function<Completion()>& call);
-  [[nodiscard]] std::string json(const Runtime& runtime, const Outputs& outputs,
-                                 std::vector<std::string> differences) const;
+  void print_json(const Runtime& runtime, const std::string& values, std::span<const Finding> findings,
+                  std::vector<std::string> differences) const;
 
-  bool json_;
+  const SessionOptions& options_;
+  SessionObserver observer_;
   std::uint64_t repeats_;
   RuntimeOptions runtime_options_;
   std::shared_ptr<Log> log_;

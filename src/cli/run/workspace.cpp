@@ -255,6 +255,21 @@ std::vector<std::string> Workspace::written() const {
   return names;
 }
 
+std::vector<std::string> Workspace::results() const {
+  std::vector<std::string> names = readable_targets_;
+  std::ranges::copy(written(), std::back_inserter(names));
+  return names;
+}
+
+void Workspace::add_target(const std::vector<std::string>& names, const Texture& texture) {
+  bool is_listed = texture.options().samples != 1;
+  for (const std::string& name : names) {
+    if (name.empty()) continue;
+    targets_[name] = texture;
+    if (!std::exchange(is_listed, true)) readable_targets_.push_back(name);
+  }
+}
+
 void Workspace::swap(const std::string& first, const std::string& second) {
   const auto whole = [&](const std::string& name) -> std::pair<Held&, Members> {
     const auto [key, members] = locate(name);

@@ -35,8 +35,8 @@ class Workspace {
 
   [[nodiscard]] const Bindings& bindings() const { return bindings_; }
 
-  /// Lets a pass's target be read under this name, in place of any binding that has it.
-  void add_target(const std::string& name, const Texture& texture) { targets_[name] = texture; }
+  /// Lets a pass's target be read under these names, in place of any binding that has one. Empty ones are left out.
+  void add_target(const std::vector<std::string>& names, const Texture& texture);
 
   /// Refuses a name that `read` could not read. The shape is empty where it is no array.
   [[nodiscard]] Shape shape_of(const std::string& name) const;
@@ -46,6 +46,8 @@ class Workspace {
 
   /// The names of the bindings that the pipeline writes.
   [[nodiscard]] std::vector<std::string> written() const;
+  /// Those, after a name for each target that can be read.
+  [[nodiscard]] std::vector<std::string> results() const;
 
   void swap(const std::string& first, const std::string& second);
 
@@ -82,6 +84,7 @@ class Workspace {
   Parameters parameters_;
   std::vector<LayoutPtr> pointees_;
   std::map<std::string, Texture> targets_;
+  std::vector<std::string> readable_targets_;
   std::map<Key, Held> held_;
   Bindings bindings_;
 };

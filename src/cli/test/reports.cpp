@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "cli/run/findings_report.hpp"
+
 namespace spry::cli {
 namespace {
 
@@ -71,9 +73,12 @@ std::string text_summary(std::span<const TestResult> results, const DeviceInfo& 
 
 std::string json_report(std::span<const TestResult> results, const DeviceInfo& device) {
   Json list = Json::array();
-  for (const auto& [path, result, seconds] : results) {
-    list.push_back(
-        {{"path", path}, {"status", name_of(result.status)}, {"message", result.message}, {"seconds", seconds}});
+  for (const auto& [path, result, seconds, findings] : results) {
+    list.push_back({{"path", path},
+                    {"status", name_of(result.status)},
+                    {"message", result.message},
+                    {"seconds", seconds},
+                    {"findings", Json::parse(findings_json(findings))}});
   }
   return dump({{"device", device.id},
                {"passed", count_of(results, Status::pass)},

@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "amber/amber.hpp"
 
@@ -12,6 +13,7 @@ struct TestResult {
   std::string path;
   amber::Result result;
   double seconds = 0;
+  std::vector<Finding> findings;
 };
 
 std::size_t count_of(std::span<const TestResult> results, amber::Status status);

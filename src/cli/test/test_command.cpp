@@ -11,6 +11,7 @@
 #include "cli/console.hpp"
 #include "cli/data/picture.hpp"
 #include "cli/options.hpp"
+#include "cli/run/findings_report.hpp"
 #include "cli/run/watchdog.hpp"
 #include "cli/test/reports.hpp"
 #include "support/error.hpp"
@@ -27,6 +28,7 @@ struct TestOptions {
   std::string device;
   std::string timeout;
   std::string junit;
+  bool check = false;
   bool json = false;
 };
 
@@ -75,8 +77,18 @@ amber::Options script_options(const TestOptions& options) {
 }
 
 Runtime open_device(const TestOptions& options) {
-  return create_runtime({.devices = options.device.empty() ? std::vector<std::string>() : split(options.device, ','),
+  return create_runtime({.devices = parse_devices(options.device, options.check),
                          .log = [](std::string_view line) { print_message(fmt::format("{}\n", line)); }});
+}
+
+/// A finding fails a script, even one that was skipped from a later line on.
+void add_findings(TestResult& test, std::vector<Finding> findings) {
+  if (findings.empty()) return;
+  std::string text = findings_text(findings);
+  text.pop_back();
+  test.result.status = amber::Status::fail;
+  test.result.message = test.result.message.empty() ? text : text + "\n" + test.result.message;
+  test.findings = std::move(findings);
 }
 
 bool any_ended_with(std::span<const TestResult> results, ErrorKind kind) {
@@ -89,6 +101,7 @@ ExitStatus run_tests(const TestOptions& options) {
   const amber::Options settings = script_options(options);
   // A report that cannot be written is better refused before the tests than after them.
   if (!options.junit.empty()) const PendingFile trial(options.junit, "", false);
+  if (options.check) ::setenv("SPRY_CHECK", "1", 1);
   Runtime runtime = open_device(options);
   const DeviceInfo device = runtime.device();
 
@@ -102,6 +115,7 @@ ExitStatus run_tests(const TestOptions& options) {
     amber::Result result = amber::run_script(script, runtime, settings);
     results.push_back(
         {script.string(), std::move(result), std::chrono::duration<double>(Clock::now() - start).count()});
+    add_findings(results.back(), runtime.findings());
     if (!options.json) print_result(text_report(results.back()));
   }
 
@@ -128,6 +142,7 @@ void add_test(CommandLine& command_line) {
       .option("--device", "DEVICE", options->device, "cpu, gpu, vulkan or vulkan:N")
       .option("--timeout", "S", options->timeout, "Fail a script that takes longer than this many seconds (60)")
       .option("--junit", "FILE", options->junit, "Also write the results as JUnit XML")
+      .flag("--check", options->check, "Also fail a script for bad accesses, races and undefined values")
       .flag("--json", options->json, "Print one JSON object")
       .examples("Examples:\n  spry test blur.amber\n  spry test tests/shaders --device vulkan --junit results.xml")
       .action([options] { return run_tests(*options); });

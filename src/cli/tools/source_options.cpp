@@ -6,6 +6,7 @@
 #include <charconv>
 #include <system_error>
 
+#include "cli/options.hpp"
 #include "support/error.hpp"
 
 namespace spry::cli {
@@ -78,11 +79,19 @@ void SourceOptions::add_to(Command& command) {
       .option("--stage", "NAME", stage, "compute, vertex, fragment..., where the file does not tell");
 }
 
+void SourceOptions::stop_debugging() {
+  check = find_nan = false;
+  trace.clear();
+}
+
 Module SourceOptions::load(const std::string& file) const {
   LoadOptions options{.include_folders = {include_folders.begin(), include_folders.end()},
                       .environment = environment,
                       .target = target,
-                      .fast_math = fast_math};
+                      .fast_math = fast_math,
+                      .check = check,
+                      .find_nan = find_nan};
+  if (!trace.empty()) options.trace = parse_axes(trace, "--trace", 0);
   for (const std::string& define : defines) {
     const std::size_t equals = define.find('=');
     options.defines[define.substr(0, equals)] = equals == std::string::npos ? "1" : define.substr(equals + 1);

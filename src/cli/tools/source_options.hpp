@@ -18,10 +18,17 @@ struct SourceOptions {
   std::string language;
   std::string stage;
   std::string entry;
+  // Only a subcommand that runs something has these.
   bool fast_math = false;
+  bool check = false;
+  std::string trace;
+  bool find_nan = false;
 
-  /// Declares all of these but `fast_math`, which only a subcommand that runs something has.
+  /// Declares those that every subcommand has.
   void add_to(Command& command);
+
+  [[nodiscard]] bool needs_cpu() const { return check || !trace.empty() || find_nan; }
+  void stop_debugging();
 
   /// `-` is stdin.
   [[nodiscard]] Module load(const std::string& file) const;
