@@ -92,7 +92,15 @@ Command CommandLine::add(const std::string& name, const std::string& summary) {
   return Command(*app_->add_subcommand(name, summary));
 }
 
+void CommandLine::add_raw(const std::string& name, const std::string& summary, RawAction action) {
+  app_->add_subcommand(name, summary);
+  raw_actions_[name] = std::move(action);
+}
+
 ExitStatus CommandLine::run(int count, const char* const* arguments) {
+  if (count > 1 && raw_actions_.contains(arguments[1])) {
+    return raw_actions_[arguments[1]](std::vector<std::string>(arguments + 2, arguments + count));
+  }
   if (count > 1) refuse_unknown_command(*app_, arguments[1]);
   try {
     app_->parse(count, arguments);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -45,11 +46,15 @@ class CommandLine {
   ~CommandLine();
 
   Command add(const std::string& name, const std::string& summary);
+  /// A subcommand that reads its arguments itself, since they follow another program's rules.
+  using RawAction = std::function<ExitStatus(const std::vector<std::string>& arguments)>;
+  void add_raw(const std::string& name, const std::string& summary, RawAction action);
   /// Runs the subcommand that the arguments name, or prints the help. Bad usage is a `request` error.
   ExitStatus run(int count, const char* const* arguments);
 
  private:
   std::unique_ptr<CLI::App> app_;
+  std::map<std::string, RawAction> raw_actions_;
 };
 
 }  // namespace spry::cli

@@ -101,6 +101,7 @@ ExitStatus run_tests(const TestOptions& options) {
   const amber::Options settings = script_options(options);
   // A report that cannot be written is better refused before the tests than after them.
   if (!options.junit.empty()) const PendingFile trial(options.junit, "", false);
+  // This reaches every module that a script loads, however it is made. No other thread is running yet.
   if (options.check) ::setenv("SPRY_CHECK", "1", 1);
   Runtime runtime = open_device(options);
   const DeviceInfo device = runtime.device();
