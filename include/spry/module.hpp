@@ -17,7 +17,7 @@
 
 namespace spry {
 
-enum class Language { assembly, glsl, essl, hlsl, msl, slang, wgsl };
+enum class Language { assembly, glsl, essl, hlsl, msl, slang, wgsl, opencl };
 
 struct LoadOptions;
 class ModuleState;

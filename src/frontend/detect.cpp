@@ -20,7 +20,7 @@ constexpr std::pair<std::string_view, Language> language_extensions[] = {
     {".spvasm", Language::assembly}, {".spvas", Language::assembly}, {".glsl", Language::glsl},
     {".essl", Language::glsl},       {".hlsl", Language::hlsl},      {".fx", Language::hlsl},
     {".slang", Language::slang},     {".wgsl", Language::wgsl},      {".metal", Language::msl},
-    {".msl", Language::msl}};
+    {".msl", Language::msl},         {".cl", Language::opencl},      {".ocl", Language::opencl}};
 
 /// As extensions, `#pragma shader_stage` and HLSL's `[shader]` spell them.
 constexpr std::pair<std::string_view, Stage> stage_words[] = {
@@ -131,15 +131,14 @@ std::vector<Function> functions_of(Words words) {
 
 Language detect_language(std::string_view text, const std::string& name) {
   const std::string extension = extension_of(name);
-  if (extension == ".cl" || extension == ".cu") {
-    unsupported("{} is {}, which spry cannot compile", name, extension == ".cl" ? "OpenCL C" : "CUDA");
-  }
+  if (extension == ".cu") unsupported("{0} is a CUDA program; build it with `spry cc {0} -o PROGRAM`", name);
   if (const std::optional<Language> language = look_up(language_extensions, extension)) return *language;
   const std::vector<std::string_view> words = words_of(text);
   if (words.empty()) return Language::glsl;
   if (words[0] == ";" || words[0] == "%" || words[0] == "OpCapability") return Language::assembly;
   if (extension == ".spv") bad_program("{} is not a SPIR-V module: it does not start with the magic number", name);
   if (!after(words, {"#", "version"}).empty()) return Language::glsl;
+  if (std::ranges::count(words, "__kernel") != 0 || !after(words, {"kernel", "void"}).empty()) return Language::opencl;
   if (has_word_starting(words, "numthreads") || has_word_starting(words, "SV_")) return Language::hlsl;
   return std::ranges::count(words, "@") != 0 && std::ranges::count(words, "fn") != 0 ? Language::wgsl : Language::glsl;
 }

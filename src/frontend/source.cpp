@@ -1,5 +1,6 @@
 #include "frontend/source.hpp"
 
+#include "frontend/clang.hpp"
 #include "frontend/detect.hpp"
 #include "frontend/external.hpp"
 #include "frontend/glslang.hpp"
@@ -46,8 +47,10 @@ spirv::Assembled read_module(std::string_view bytes, const std::string& name, co
     bad_program("{} is neither a SPIR-V module, which starts with the magic number, nor text", name);
   }
   require_plain_defines(options);
+  if (!options.language && extension_of(name) == ".ll") return {compile_llvm(text, name)};
   switch (const Language language = options.language ? *options.language : detect_language(text, name)) {
     case Language::assembly: return assemble(text, name, options);
+    case Language::opencl: return {compile_opencl(text, name, target, options)};
     case Language::slang: return {compile_slang(text, name, options)};
     case Language::wgsl: return {compile_wgsl(text, name)};
     case Language::msl: unsupported("{} is MSL, which spry writes but cannot read", name);

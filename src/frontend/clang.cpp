@@ -1,0 +1,167 @@
+// Clang runs twice: from source to LLVM IR, and from that to SPIR-V. llvm_text.hpp says what happens in between.
+#include "frontend/clang.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "frontend/llvm_text.hpp"
+#include "spirv/binary.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+
+namespace spry::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+/// Older ones hand their IR to the program llvm-spirv.
+constexpr int first_with_back_end = 20;
+
+constexpr std::string_view spirv_extensions =
+    "--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
+    "+SPV_EXT_relaxed_printf_string_address_space,+SPV_KHR_bit_instructions,+SPV_KHR_subgroup_rotate,"
+    "+SPV_KHR_integer_dot_product,+SPV_KHR_shader_clock";
+
+/// Clang claims every extension that it knows, and sources choose their code by those claims.
+constexpr std::string_view opencl_extensions =
+    "-cl-ext=-cl_khr_mipmap_image,-cl_khr_mipmap_image_writes,-cl_khr_gl_msaa_sharing,-cl_amd_media_ops,"
+    "-cl_amd_media_ops2,-cl_intel_subgroups,-cl_intel_subgroups_short,-cl_intel_device_side_avc_motion_estimation";
+
+/// Thrown by a clang that cannot make SPIR-V, so that the next is tried.
+struct Unfit {
+  std::string reason;
+};
+
+std::string c_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const unsigned char letter : text) {
+    const bool plain = letter >= ' ' && letter != '"' && letter != '\\' && letter != '?';
+    quoted += plain ? std::string(1, static_cast<char>(letter)) : fmt::format("\\{:03o}", letter);
+  }
+  return quoted + '"';
+}
+
+/// One clang at work on one source.
+class Clang {
+ public:
+  Clang(std::string program, std::string name) : program_(std::move(program)), name_(std::move(name)) {}
+
+  /// As the first of the versions of OpenCL C that takes it: 120 stands for 1.2.
+  std::string to_llvm(const std::string& text, std::span<const int> versions, const LoadOptions& options) {
+    // It reads a copy, which is plain UTF-8 whatever the file was.
+    const std::string input = write("spry-input.cl", fmt::format("#line 1 {}\n{}\n", c_string(name_), text));
+    for (const int version : versions) {
+      Words words = source_options(version, options);
+      words.push_back(input);
+      if (std::optional<std::string> llvm = run(std::move(words))) return std::move(*llvm);
+    }
+    if (crashed_) refuse_crash();
+    bad_program("{} does not compile:\n{}", name_, report_);
+  }
+
+  spirv::Module to_spirv(const std::string& llvm) {
+    const MarkedLlvm marked = mark_llvm(llvm);
+    Words words{"-c", "-O2", "-Xclang", "-disable-llvm-passes", write("spry-input.ll", marked.text)};
+    if (marked.clang_version == 0 || marked.clang_version >= first_with_back_end) {
+      words.insert(words.end(), {"-fintegrated-objemitter", "-mllvm", std::string(spirv_extensions)});
+    }
+    const std::optional<std::string> binary = run(std::move(words));
+    if (!binary) refuse_crash();
+    return with_source_facts(spirv::read_binary(*binary, name_), marked);
+  }
+
+ private:
+  [[nodiscard]] Words source_options(int version, const LoadOptions& options) const {
+    Words words{"-S", "-emit-llvm", "-g", "-fdebug-compilation-dir=.", "-fno-discard-value-names",
+                // Else an `inline` function that is not inlined has no body.
+                "-fgnu89-inline", "-Xclang", std::string(opencl_extensions),
+                fmt::format("-cl-std=CL{}.{}", version / 100, version / 10 % 10),
+                fmt::format("-D__OPENCL_VERSION__={}", version)};
+    if (options.check || options.trace || options.find_nan) {
+      // The optimiser would delete or hide the faults that are looked for.
+      words.emplace_back("-O0");
+    } else {
+      // The value that a loop ends with can take integers of 33 bits to work out.
+      words.insert(words.end(), {"-O2", "-mllvm", "-replexitval=never"});
+    }
+    if (options.fast_math) words.emplace_back("-cl-fast-relaxed-math");
+    const fs::path own_folder = fs::path(name_).parent_path();
+    words.push_back("-I" + (own_folder.empty() ? "." : own_folder.string()));
+    for (const fs::path& folder : options.include_folders) words.insert(words.end(), {"-I", (folder / "").string()});
+    for (const auto& [macro, value] : options.defines) words.push_back(fmt::format("-D{}={}", macro, value));
+    return words;
+  }
+
+  [[nodiscard]] std::string write(std::string_view file, std::string_view text) const {
+    const fs::path path = folder_.path() / file;
+    PendingFile(path, text, false).commit();
+    return path.string();
+  }
+
+  /// Gives what it made.
+  std::optional<std::string> run(Words words) {
+    const fs::path output = folder_.path() / "output";
+    const fs::path log = folder_.path() / "log.txt";
+    fs::remove(output);
+    words.insert(words.begin(), {program_, "--target=spirv64", "-w", "-fno-crash-diagnostics", "-o", output.string()});
+    const std::optional<int> status = run_program(std::move(words), log);
+    if (!status) throw Unfit{"there is no such program"};
+    if (*status == 0 && fs::exists(output)) return read_file(output);
+    report_ = read_file(log);
+    report_.erase(report_.find_last_not_of(" \n") + 1);
+    for (const std::string_view sign : {"unknown target triple", "unable to create target", "\"llvm-spirv"}) {
+      if (report_.find(sign) != std::string::npos) throw Unfit{"it has no SPIR-V target"};
+    }
+    crashed_ = !WIFEXITED(*status) || WEXITSTATUS(*status) != 1 || report_.find("error: ") == std::string::npos;
+    return std::nullopt;
+  }
+
+  [[noreturn]] void refuse_crash() const {
+    constexpr std::size_t longest = 400;
+    const std::string reason = report_.substr(0, std::min(report_.find("PLEASE submit"), longest));
+    unsupported("{}: {} fails to translate it to SPIR-V{}{}", name_, program_, reason.empty() ? "" : ": ",
+                reason.substr(0, reason.find_last_not_of('\n') + 1));
+  }
+
+  std::string program_;
+  std::string name_;
+  TemporaryFolder folder_;
+  std::string report_;
+  bool crashed_ = false;
+};
+
+template <class Compile>
+spirv::Module with_any_clang(const std::string& name, Compile compile) {
+  Words reasons;
+  for (const std::string& program : find_clangs()) {
+    try {
+      Clang clang(program, name);
+      return compile(clang);
+    } catch (const Unfit& unfit) {
+      reasons.push_back(fmt::format("{}: {}", program, unfit.reason));
+    }
+  }
+  if (reasons.empty()) reasons.emplace_back("there is none on the path");
+  unsupported("{} needs a clang that makes SPIR-V ({}); install clang 22, or name one in SPRY_CLANG", name,
+              fmt::join(reasons, "; "));
+}
+
+}  // namespace
+
+spirv::Module compile_opencl(const std::string& text, const std::string& name, const spirv::Environment& target,
+                             const LoadOptions& options) {
+  // 1.2 comes first because later versions reserve more words, and make pointers generic.
+  std::vector<int> versions{120, 300};
+  if (target.api == spirv::Environment::Api::opencl) versions = {target.api_version < 20 ? 120 : 200};
+  return with_any_clang(name, [&](Clang& clang) { return clang.to_spirv(clang.to_llvm(text, versions, options)); });
+}
+
+spirv::Module compile_llvm(const std::string& text, const std::string& name) {
+  return with_any_clang(name, [&](Clang& clang) { return clang.to_spirv(text); });
+}
+
+}  // namespace spry::frontend
