@@ -41,7 +41,7 @@ class SPRY_API Bindings {
 /// What a name stands for: a binding, or a member of its block.
 struct Parameter {
   std::string path;                      ///< Its full name: `ubo.params.dt`.
-  std::string slot;                      ///< The binding's name by number: `@0.2` or `@push`.
+  std::string slot;                      ///< The binding's name by number: `@0.2`, `@push`, or a kernel's `@2`.
   const Binding* binding = nullptr;      ///< Lives as long as the pipeline.
   std::optional<std::uint32_t> element;  ///< Where the name picks one descriptor of an array: `pictures[1]`.
   /// The index of each member on the way from the block. A block that holds just one array stands for that array.

@@ -3,9 +3,11 @@
 
 #include <array>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,8 +29,16 @@ struct Grid {
 };
 
 inline Grid groups(std::uint64_t x, std::uint64_t y = 1, std::uint64_t z = 1) { return {{x, y, z}, false}; }
-/// Rounded up to whole groups.
+/// Rounded up to whole groups. A kernel that is given no group size gets one that divides them exactly.
 inline Grid threads(std::uint64_t x, std::uint64_t y = 1, std::uint64_t z = 1) { return {{x, y, z}, true}; }
+
+/// What CUDA writes between `<<<` and `>>>`.
+struct Launch {
+  Grid grid;
+  /// All zero leaves it to the pipeline. Sides that are left out are 1.
+  std::array<std::uint32_t, 3> workgroup_size{};
+  std::uint64_t shared_bytes = 0;  ///< The size of a kernel's `extern __shared__` array.
+};
 
 /// Work that was queued. Dropping the handle neither waits for the work nor stops it.
 class SPRY_API Completion {
@@ -49,11 +59,11 @@ class SPRY_API Completion {
 };
 
 struct ComputeOptions {
-  std::string entry;  ///< May be left out when the module has one compute entry.
+  std::string entry;  ///< May be left out when the module has one compute entry or kernel.
   std::vector<ConstantValue> constants;
   std::uint32_t subgroup_size = 0;  ///< Zero leaves it to the device.
   bool full_subgroups = false;      ///< Requires that no subgroup is partly filled.
-  /// For a kernel, which does not fix its own.
+  /// For a kernel that does not fix its own. Without one, code is compiled for each size that a call needs.
   std::optional<std::array<std::uint32_t, 3>> workgroup_size;
 
   bool operator==(const ComputeOptions&) const = default;
@@ -64,6 +74,17 @@ class SPRY_API ComputePipeline {
  public:
   /// Refuses any mistake in the bindings, queues the dispatch and returns.
   Completion run(const Bindings& bindings, const Grid& grid) const;
+
+  /// Likewise, with a kernel's arguments in order. A shader takes the bindings that it uses by their numbers, and then
+  /// each member of its push constants.
+  template <class... Arguments>
+  Completion launch(const Launch& shape, const Arguments&... arguments) const {
+    return launch_values(shape, std::array<Value, sizeof...(Arguments)>{Value(arguments)...});
+  }
+  Completion launch_values(const Launch& shape, std::span<const Value> arguments) const;
+  /// With a kernel's arguments as `Binding::argument` places them. A pointer is an address that `Memory` gave, and a
+  /// `local` one is a size in bytes.
+  Completion launch_bytes(const Launch& shape, std::span<const std::byte> block) const;
 
   /// With the specialisation constants applied.
   [[nodiscard]] const Manifest& manifest() const;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <memory>
+#include <span>
 
 #include "spry/bindings.hpp"
 #include "spry/compute.hpp"
@@ -17,6 +19,11 @@ class FrameState;
 class SPRY_API Frame {
  public:
   Frame& run(const ComputePipeline& pipeline, const Bindings& bindings, const Grid& grid);
+  template <class... Arguments>
+  Frame& launch(const ComputePipeline& pipeline, const Launch& shape, const Arguments&... arguments) {
+    return launch_values(pipeline, shape, std::array<Value, sizeof...(Arguments)>{Value(arguments)...});
+  }
+  Frame& launch_values(const ComputePipeline& pipeline, const Launch& shape, std::span<const Value> arguments);
   /// Begins a pass, which clears its targets even if nothing is drawn in it.
   RenderPass pass(const PassTargets& targets);
 

@@ -45,7 +45,7 @@ struct Layout {
   enum class Kind { scalar, vector, matrix, array, structure, pointer };
 
   Kind kind = Kind::scalar;
-  std::string type;          ///< As GLSL spells it: `vec3`, `uint[4]`, `Particle`.
+  std::string type;          ///< As GLSL, or a kernel's source, spells it: `vec3`, `uint[4]`, `Particle`.
   ScalarType scalar;         ///< For a scalar, vector or matrix. A pointer is a 64-bit unsigned integer.
   std::uint64_t size = 0;    ///< Ends at the last byte used, and counts nothing for an unsized array.
   std::uint64_t stride = 0;  ///< Bytes from one element to the next.
@@ -68,6 +68,8 @@ enum class BindingKind {
   storage_texel_buffer,
   input_attachment,
   acceleration_structure,
+  value,         ///< A kernel's argument that is passed by value.
+  local_memory,  ///< A kernel's `local` pointer, which takes a size.
   other,
 };
 
@@ -85,6 +87,13 @@ struct ImageType {
   std::string format;  ///< In WebGPU's spelling, such as `rgba8unorm`; empty where the shader leaves it open.
 };
 
+/// Where a kernel's argument lies in the block that holds them all, each at the next multiple of its C alignment.
+struct ArgumentPlace {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;  ///< Eight for a pointer, an image or a sampler.
+};
+
+/// A shader's descriptor or push constants; or argument N of a kernel, as set 0 and binding N.
 struct Binding {
   std::string name;        ///< The instance name, else the block name; empty in a stripped module.
   std::string block_name;  ///< Empty where there is no block.
@@ -96,6 +105,7 @@ struct Binding {
   std::optional<std::uint32_t> count;
   std::shared_ptr<const Layout> layout;  ///< For buffers and push constants.
   std::optional<ImageType> image;
+  std::optional<ArgumentPlace> argument;  ///< For a kernel.
 };
 
 /// A binding that an entry reaches, through any calls.
@@ -138,8 +148,9 @@ struct Entry {
   std::optional<std::array<std::uint32_t, 3>> workgroup_size;
   std::vector<InterfaceVariable> inputs;
   std::vector<InterfaceVariable> outputs;
-  std::vector<BindingUse> bindings;
+  std::vector<BindingUse> bindings;  ///< For a kernel, all its arguments in order.
   std::optional<BindingUse> push_constant;
+  std::uint64_t shared_bytes = 0;  ///< For a kernel: the local memory that it declares with a size.
 };
 
 /// A specialisation constant.
@@ -162,6 +173,7 @@ struct ConstantValue {
 struct Symbol {
   std::string name;
   std::shared_ptr<const Layout> layout;
+  std::uint64_t size = 0;  ///< For a kernel's variable as `sizeof` gives it, else that of the layout.
 };
 
 struct Manifest {

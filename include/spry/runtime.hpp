@@ -15,6 +15,7 @@
 #include "spry/export.hpp"
 #include "spry/findings.hpp"
 #include "spry/frame.hpp"
+#include "spry/memory.hpp"
 #include "spry/module.hpp"
 #include "spry/render.hpp"
 #include "spry/texture.hpp"
@@ -22,6 +23,7 @@
 namespace spry {
 
 class ProgramState;
+class Runtime;
 class RuntimeState;
 
 /// A validated module on one runtime. Copies share it, and it may be used from several threads.
@@ -29,6 +31,15 @@ class SPRY_API Program {
  public:
   [[nodiscard]] const Module& module() const;
   [[nodiscard]] const Manifest& manifest() const;
+  /// The one that loaded it, unless that is the default runtime and sent a kernel to the CPU device.
+  [[nodiscard]] Runtime runtime() const;
+
+  /// A kernel's program-scope variable; or a shader's block or member, by the names that bindings take. From then on
+  /// the program keeps that block, zeroed at first, for calls that leave it out.
+  [[nodiscard]] Memory symbol(std::string_view name) const;
+  /// Gives an image or sampler its value for calls that leave it out.
+  void bind_texture(std::string_view name, const Value& texture) const;
+  void unbind_texture(std::string_view name) const;
 
   /// Compiles on the first call with these options, and gives the same pipeline after that.
   [[nodiscard]] ComputePipeline compute(const ComputeOptions& options = {}) const;
@@ -68,6 +79,8 @@ class SPRY_API Runtime {
   [[nodiscard]] Program load_words(std::span<const std::uint32_t> words, const std::string& name = "module",
                                    const LoadOptions& options = {}) const;
 
+  /// Zeroed.
+  [[nodiscard]] Memory allocate(std::uint64_t size) const;
   [[nodiscard]] Texture texture(const TextureOptions& options) const;
   [[nodiscard]] Sampler sampler(const SamplerOptions& options = {}) const;
   [[nodiscard]] Frame frame() const;
@@ -105,7 +118,8 @@ struct RuntimeOptions {
 /// Takes the first preferred device that will do. Where none will, the error gives each one's reason.
 SPRY_API Runtime create_runtime(const RuntimeOptions& options = {});
 
-/// The process's default runtime, made on first use.
+/// The process's default runtime, made on first use. Unless one device is required, it loads a kernel that its own
+/// device cannot take on the CPU device.
 SPRY_API Runtime runtime();
 /// These two decide what later calls of `runtime` give. What the earlier runtime made stays usable.
 SPRY_API void configure(RuntimeOptions options);

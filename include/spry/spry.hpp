@@ -7,6 +7,7 @@
 #include "spry/error.hpp"
 #include "spry/frame.hpp"
 #include "spry/manifest.hpp"
+#include "spry/memory.hpp"
 #include "spry/module.hpp"
 #include "spry/render.hpp"
 #include "spry/resident.hpp"

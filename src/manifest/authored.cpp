@@ -15,8 +15,9 @@ std::string_view without_prefix(std::string_view name, std::initializer_list<std
 }  // namespace
 
 std::string authored_type_name(std::string_view name) {
-  name = without_prefix(name, {"type.ConstantBuffer.", "type.TextureBuffer.", "type.PushConstant.",
-                               "type.ShaderRecordBufferKHR.", "type.", "SLANG_ParameterGroup_"});
+  name = without_prefix(
+      name, {"type.ConstantBuffer.", "type.TextureBuffer.", "type.PushConstant.", "type.ShaderRecordBufferKHR.",
+             "type.", "SLANG_ParameterGroup_", "struct.", "class.", "union."});
   for (const std::string_view layout_rule : {"_std140", "_std430", "_natural"}) {
     if (name.size() > layout_rule.size() && name.ends_with(layout_rule)) name.remove_suffix(layout_rule.size());
   }

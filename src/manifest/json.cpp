@@ -64,6 +64,7 @@ Json describe_binding(const Binding& binding) {
   json["binding"] = numbered ? Json(binding.binding) : Json();
   json["kind"] = to_string(binding.kind);
   json["access"] = to_string(binding.access);
+  if (binding.argument) json["argument"] = {{"offset", binding.argument->offset}, {"size", binding.argument->size}};
   if (binding.count) json["count"] = *binding.count;
   if (const auto& image = binding.image) {
     json["image"] = {{"dimension", manifest::dimension_name(image->dimension)},
@@ -115,7 +116,7 @@ Json describe_constant(const Constant& constant) {
 }
 
 Json describe_symbol(const Symbol& symbol) {
-  return {{"name", symbol.name}, {"type", symbol.layout->type}, {"size", symbol.layout->size}};
+  return {{"name", symbol.name}, {"type", symbol.layout->type}, {"size", symbol.size}};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "format/format.hpp"
 #include "manifest/authored.hpp"
 #include "spirv/constants.hpp"
 #include "spirv/names.hpp"
@@ -35,6 +36,17 @@ void measure_elements(Layout& layout) {
 std::string struct_name(const spirv::Module& module, spirv::Id type) {
   const std::string name = authored_type_name(module.name_of(type).substr(0, longest_type_name));
   return name.empty() ? "struct" : name;
+}
+
+ImageDimension dimension_of(std::uint32_t dim) {
+  switch (dim) {
+    case spv::Dim1D: return ImageDimension::one;
+    case spv::Dim3D: return ImageDimension::three;
+    case spv::DimCube: return ImageDimension::cube;
+    case spv::DimBuffer: return ImageDimension::buffer;
+    case spv::DimSubpassData: return ImageDimension::subpass;
+    default: return ImageDimension::two;
+  }
 }
 
 }  // namespace
@@ -149,7 +161,7 @@ Layout Layouts::make_structure(const Instruction& type, const Key& key) {
 Layout Layouts::make_pointer(const Instruction& type, const Key& key) {
   const Key target{type.operand(1), module_.declares(spv::CapabilityKernel) ? key.packing : Packing::declared};
   const auto [known, is_new] = pointee_indices_.emplace(target, pointee_types_.size());
-  if (is_new) pointee_types_.push_back(target);
+  if (is_new) pointee_types_.emplace_back(target);
   const Instruction& pointee = module_.definition(target.type);
   std::string name = "pointer";
   if (pointee.opcode == spv::OpTypeStruct) name = struct_name(module_, target.type) + "*";
@@ -164,8 +176,29 @@ Layout Layouts::make_pointer(const Instruction& type, const Key& key) {
 std::vector<Layouts::Shared> Layouts::pointees() {
   std::vector<Shared> layouts;
   // Each may add more types to the list.
-  while (layouts.size() < pointee_types_.size()) layouts.push_back(of(Key(pointee_types_[layouts.size()])));
+  while (layouts.size() < pointee_types_.size()) {
+    const std::variant<Key, Shared> next = pointee_types_[layouts.size()];
+    if (const Key* key = std::get_if<Key>(&next)) {
+      layouts.push_back(key->packing == Packing::natural ? pointed_array(key->type) : of(*key));
+    } else {
+      layouts.push_back(std::get<Shared>(next));
+    }
+  }
   return layouts;
+}
+
+std::size_t Layouts::add_pointee(Shared layout) {
+  pointee_types_.emplace_back(std::move(layout));
+  return pointee_types_.size() - 1;
+}
+
+Layouts::Shared Layouts::pointed_array(spirv::Id type) {
+  constexpr ScalarType byte{ScalarKind::unsigned_integer, 8};
+  Shared element = of(type, Packing::natural);
+  if (element->size == 0)
+    element = std::make_shared<const Layout>(Layout{.type = type_name(byte), .scalar = byte, .size = 1});
+  const std::uint64_t stride = padded_size(*element, Packing::natural);
+  return std::make_shared<const Layout>(array_of(std::move(element), 0, stride));
 }
 
 std::uint64_t Layouts::alignment(const Layout& layout, Packing packing) const {
@@ -177,7 +210,12 @@ std::uint64_t Layouts::alignment(const Layout& layout, Packing packing) const {
 }
 
 std::uint64_t Layouts::padded_size(const Layout& layout, Packing packing) const {
-  return round_up(layout.size, alignment(layout, packing));
+  std::uint64_t end = layout.size;
+  if (packing == Packing::natural && layout.kind == Layout::Kind::array) end = layout.length * layout.stride;
+  if (packing == Packing::natural && !layout.members.empty()) {
+    end = layout.members.back().offset + padded_size(*layout.members.back().layout, packing);
+  }
+  return round_up(end, alignment(layout, packing));
 }
 
 std::uint64_t Layouts::array_length(const Instruction& array) const {
@@ -193,6 +231,16 @@ ScalarType Layouts::scalar_type(spirv::Id id) const {
   if (type.opcode != spv::OpTypeInt)
     return {type.opcode == spv::OpTypeBool ? ScalarKind::boolean : ScalarKind::floating};
   return {type.operand(1) != 0 ? ScalarKind::signed_integer : ScalarKind::unsigned_integer, type.operand(0)};
+}
+
+ImageType Layouts::image_type(const Instruction& image) const {
+  const format::Format* format = format::find(static_cast<spv::ImageFormat>(image.operand(6)));
+  return {.dimension = dimension_of(image.operand(1)),
+          .arrayed = image.operand(3) != 0,
+          .multisampled = image.operand(4) != 0,
+          .depth = image.operand(2) == 1,
+          .texel = scalar_type(image.operand(0)),
+          .format = format != nullptr ? format->name : std::string()};
 }
 
 }  // namespace spry::manifest

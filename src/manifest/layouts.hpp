@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 #include "spirv/module.hpp"
@@ -27,9 +28,16 @@ class Layouts {
   Shared of(spirv::Id type, Packing packing) { return of({type, packing}); }
   /// What the pointers in the layouts made so far point to, by their `pointee` indices.
   std::vector<Shared> pointees();
+  std::size_t add_pointee(Shared layout);
+  /// What a kernel's pointer to this type leads to: an unsized array of it, or of bytes where it has no size.
+  Shared pointed_array(spirv::Id type);
 
   [[nodiscard]] std::uint64_t array_length(const spirv::Instruction& array) const;
   [[nodiscard]] ScalarType scalar_type(spirv::Id type) const;
+  [[nodiscard]] ImageType image_type(const spirv::Instruction& image) const;
+  /// These two take a layout that this object made.
+  [[nodiscard]] std::uint64_t alignment(const Layout& layout, Packing packing) const;
+  [[nodiscard]] std::uint64_t padded_size(const Layout& layout, Packing packing) const;
 
  private:
   /// A matrix's order and stride are decorations of the member that holds it, so they are handed down.
@@ -49,13 +57,11 @@ class Layouts {
   Layout make_array(const spirv::Instruction& type, const Key& key);
   Layout make_structure(const spirv::Instruction& type, const Key& key);
   Layout make_pointer(const spirv::Instruction& type, const Key& key);
-  [[nodiscard]] std::uint64_t alignment(const Layout& layout, Packing packing) const;
-  [[nodiscard]] std::uint64_t padded_size(const Layout& layout, Packing packing) const;
 
   const spirv::Module& module_;
   std::map<Key, Shared> made_;
   std::unordered_map<const Layout*, std::uint64_t> struct_alignments_;
-  std::vector<Key> pointee_types_;
+  std::vector<std::variant<Key, Shared>> pointee_types_;
   std::map<Key, std::size_t> pointee_indices_;
 };
 

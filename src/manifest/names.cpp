@@ -68,7 +68,18 @@ std::vector<Declaration> declarations_of(const Manifest& manifest, const Entry& 
 }
 
 std::string slot_name(const Binding& binding) {
+  if (binding.argument) return fmt::format("@{}", binding.binding);
   return binding.kind == BindingKind::push_constant ? "@push" : fmt::format("@{}.{}", binding.set, binding.binding);
+}
+
+std::uint64_t offset_of(const Target& target) {
+  std::uint64_t offset = 0;
+  const Layout* parent = target.declaration.binding->layout.get();
+  for (const std::size_t member : target.members) {
+    offset += parent->members[member].offset;
+    parent = parent->members[member].layout.get();
+  }
+  return offset;
 }
 
 Names::Names(const std::vector<Declaration>& declarations, std::string file) : file_(std::move(file)) {
@@ -113,12 +124,14 @@ const Target* Names::by_number(std::string_view name) const {
   const std::string_view first = take_segment(name);
   const bool push = first == "push";
   const auto set = whole_number(first);
-  const auto number = push ? std::nullopt : whole_number(take_segment(name));
+  const bool arguments = !targets_.empty() && targets_.back().declaration.binding->argument;
+  const auto number = push || arguments ? set : whole_number(take_segment(name));
   const Target* found = nullptr;
   for (const Target& target : targets_) {
     const Binding& binding = *target.declaration.binding;
-    const bool here =
-        binding.kind == BindingKind::push_constant ? push : binding.set == set && binding.binding == number;
+    const bool here = binding.kind == BindingKind::push_constant
+                          ? push
+                          : (arguments || binding.set == set) && binding.binding == number;
     if (here && target.members.empty() && (found == nullptr || !found->declaration.used)) found = &target;
   }
   while (found != nullptr && !name.empty()) {
@@ -186,7 +199,9 @@ void Names::refuse_unknown(std::string_view name) const {
   if (name.starts_with('@')) {
     wanted.clear();
     for (const Target& target : targets_) {
-      if (target.members.empty()) wanted.push_back(slot_name(*target.declaration.binding));
+      const Binding& binding = *target.declaration.binding;
+      if (target.members.empty() && (target.declaration.used || !binding.argument))
+        wanted.push_back(slot_name(binding));
     }
   }
   bad_request("{} has no binding \"{}\"; it takes {}", file_, name, wanted.empty() ? "none" : quoted_list(wanted));

@@ -22,7 +22,7 @@ struct Declaration {
 /// What one entry's manifest declares, push constants last.
 std::vector<Declaration> declarations_of(const Manifest& manifest, const Entry& entry);
 
-/// `@0.2` or `@push`.
+/// `@0.2`, `@push`, or `@2` for a kernel's argument.
 std::string slot_name(const Binding& binding);
 
 /// A binding, or a member of its block at any depth.
@@ -37,6 +37,9 @@ struct Target {
   bool wrapped = false;       // The one member of a compiler's wrapper, which goes by the wrapper's name.
   bool whole = false;         // The binding itself, or a member that has it all to itself.
 };
+
+/// From the start of its block.
+std::uint64_t offset_of(const Target& target);
 
 struct Found {
   const Target* target = nullptr;

@@ -51,6 +51,17 @@ bool is_unsized(const Layout& layout) {
   return layout.kind == Layout::Kind::array && layout.length == 0;
 }
 
+bool same_shape(const Layout& left, const Layout& right) {
+  if (left.kind != right.kind || left.size != right.size) return false;
+  if (is_number(left)) return left.scalar == right.scalar;
+  if (is_sequence(left)) {
+    return left.length == right.length && left.stride == right.stride && same_shape(*left.element, *right.element);
+  }
+  return std::ranges::equal(left.members, right.members, [](const Member& one, const Member& other) {
+    return one.offset == other.offset && same_shape(*one.layout, *other.layout);
+  });
+}
+
 ScalarType number_type(const Layout& layout) {
   return layout.kind == Layout::Kind::pointer ? ScalarType{ScalarKind::unsigned_integer, 64} : layout.scalar;
 }

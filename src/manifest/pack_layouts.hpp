@@ -29,6 +29,8 @@ inline bool is_unnamed_wrapper(const Layout& layout) { return is_wrapper(layout)
 bool is_host_struct(const Layout& layout);
 /// Whether it is an unsized array, or ends in one.
 bool is_unsized(const Layout& layout);
+/// Whether the same numbers lie in the same places, whatever their names.
+bool same_shape(const Layout& left, const Layout& right);
 
 ScalarType number_type(const Layout& layout);
 /// As GLSL spells it.

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "format/format.hpp"
 #include "manifest/authored.hpp"
 #include "manifest/constants.hpp"
+#include "manifest/kernel_arguments.hpp"
+#include "manifest/kernel_variables.hpp"
 #include "manifest/layouts.hpp"
+#include "manifest/names.hpp"
 #include "manifest/stage_variables.hpp"
 #include "manifest/usage.hpp"
 #include "spirv/binary.hpp"
@@ -50,17 +52,6 @@ Stage stage_of(std::uint32_t model) {
   return Stage::other;
 }
 
-ImageDimension dimension_of(std::uint32_t dim) {
-  switch (dim) {
-    case spv::Dim1D: return ImageDimension::one;
-    case spv::Dim3D: return ImageDimension::three;
-    case spv::DimCube: return ImageDimension::cube;
-    case spv::DimBuffer: return ImageDimension::buffer;
-    case spv::DimSubpassData: return ImageDimension::subpass;
-    default: return ImageDimension::two;
-  }
-}
-
 bool is_array(const Instruction& type) {
   return type.opcode == spv::OpTypeArray || type.opcode == spv::OpTypeRuntimeArray;
 }
@@ -68,7 +59,9 @@ bool is_array(const Instruction& type) {
 class Reflector {
  public:
   /// Takes a frozen module.
-  explicit Reflector(const spirv::Module& module) : module_(module), layouts_(module), usage_(module) {}
+  explicit Reflector(const spirv::Module& module) : module_(module), layouts_(module), usage_(module), reach_(module) {
+    if (is_kernel_) arguments_.emplace(module, layouts_, source_types_.emplace(module, layouts_));
+  }
 
   Manifest run() {
     manifest_.version = spirv::version_name(module_.version());
@@ -118,13 +111,22 @@ class Reflector {
     const bool numbered = module_.decoration(variable.result, spv::DecorationBinding).has_value();
     const bool constant = storage == spv::StorageClassUniformConstant;
     if (!numbered && (storage == spv::StorageClassCrossWorkgroup || (constant && is_kernel_))) {
-      const std::string_view name = module_.name_of(variable.result);
-      const Layouts::Shared layout = layouts_.of(module_.definition(variable.type).operand(1), Packing::natural);
-      if (!name.empty()) manifest_.symbols.push_back({std::string(name), layout});
+      if (is_host_visible(module_, variable)) note_symbol(variable);
     } else if (numbered || constant || storage == spv::StorageClassUniform ||
                storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassPushConstant) {
       resources_.emplace_back(variable.result, describe_binding(variable));
     }
+  }
+
+  void note_symbol(const Instruction& variable) {
+    Symbol symbol{std::string(symbol_name(module_, variable.result)),
+                  layouts_.of(module_.definition(variable.type).operand(1), Packing::natural),
+                  variable_size(module_, layouts_, variable)};
+    // Clang's string literals are `.str` and so on.
+    if (symbol.name.empty() || symbol.name.starts_with('.')) return;
+    const auto typed = source_types_ ? source_types_->variable(symbol.name) : std::nullopt;
+    if (typed && typed->size == symbol.size) symbol.layout = typed->layout;
+    manifest_.symbols.push_back(std::move(symbol));
   }
 
   Binding describe_binding(const Instruction& variable) {
@@ -167,13 +169,7 @@ class Reflector {
     constexpr std::uint32_t without_sampler = 2;
     const bool combined = type.opcode == spv::OpTypeSampledImage;
     const Instruction& image = combined ? module_.definition(type.operand(0)) : type;
-    const format::Format* format = format::find(static_cast<spv::ImageFormat>(image.operand(6)));
-    binding.image = {.dimension = dimension_of(image.operand(1)),
-                     .arrayed = image.operand(3) != 0,
-                     .multisampled = image.operand(4) != 0,
-                     .depth = image.operand(2) == 1,
-                     .texel = layouts_.scalar_type(image.operand(0)),
-                     .format = format != nullptr ? format->name : std::string()};
+    binding.image = layouts_.image_type(image);
     const bool storage = image.operand(5) == without_sampler;
     if (binding.image->dimension == ImageDimension::subpass) {
       binding.kind = BindingKind::input_attachment;
@@ -208,7 +204,9 @@ class Reflector {
                         each.first);
     });
     for (auto& [variable, binding] : resources_) {
-      if (binding.layout && !binding.name.empty()) manifest_.symbols.push_back({binding.name, binding.layout});
+      if (binding.layout && !binding.name.empty()) {
+        manifest_.symbols.push_back({binding.name, binding.layout, binding.layout->size});
+      }
       const bool is_push = binding.kind == BindingKind::push_constant;
       std::vector<Binding>& list = is_push ? manifest_.push_constants : manifest_.bindings;
       (is_push ? push_indices_ : binding_indices_)[variable] = list.size();
@@ -233,6 +231,7 @@ class Reflector {
         list.push_back(std::move(each));
       }
     }
+    if (entry.stage == Stage::kernel && arguments_) add_arguments(function, entry);
     for (const auto& [variable, access] : usage_.from(function)) {
       count_listed();
       if (const auto found = binding_indices_.find(variable); found != binding_indices_.end()) {
@@ -243,6 +242,21 @@ class Reflector {
     }
     std::ranges::sort(entry.bindings, {}, &BindingUse::index);
     return entry;
+  }
+
+  void add_arguments(Id function, Entry& entry) {
+    for (Binding& binding : arguments_->describe(function, entry.name)) {
+      count_listed();
+      entry.bindings.push_back({manifest_.bindings.size(), binding.access});
+      manifest_.bindings.push_back(std::move(binding));
+    }
+    for (const Instruction* variable : reach_.variables_from(function)) {
+      count_listed();
+      const auto linkage = module_.decoration(variable->result, spv::DecorationLinkageAttributes);
+      const bool imported = linkage && !linkage->empty() && linkage->back() == spv::LinkageTypeImport;
+      if (variable->operand(0) != spv::StorageClassWorkgroup || imported) continue;
+      entry.shared_bytes += variable_size(module_, layouts_, *variable);
+    }
   }
 
   /// Thousands of entries that each reach thousands of variables take few words to declare.
@@ -256,6 +270,9 @@ class Reflector {
   bool is_kernel_ = module_.declares(spv::CapabilityKernel);
   Layouts layouts_;
   Usage usage_;
+  Reach reach_;
+  std::optional<SourceTypes> source_types_;
+  std::optional<KernelArguments> arguments_;
   Manifest manifest_;
   std::unordered_set<std::uint32_t> capabilities_;
   std::vector<const Instruction*> entry_points_;
@@ -279,9 +296,6 @@ Manifest reflect(const spirv::Module& module) {
   return manifest;
 }
 
-std::string label_of(const Binding& binding) {
-  if (!binding.name.empty()) return binding.name;
-  return binding.kind == BindingKind::push_constant ? "@push" : fmt::format("@{}.{}", binding.set, binding.binding);
-}
+std::string label_of(const Binding& binding) { return binding.name.empty() ? slot_name(binding) : binding.name; }
 
 }  // namespace spry::manifest

@@ -27,10 +27,20 @@ std::string_view to_string(Stage stage) {
 }
 
 std::string_view to_string(BindingKind kind) {
-  constexpr std::string_view names[] = {"uniform_buffer",   "storage_buffer",         "push_constant",
-                                        "sampled_image",    "storage_image",          "combined_image_sampler",
-                                        "sampler",          "uniform_texel_buffer",   "storage_texel_buffer",
-                                        "input_attachment", "acceleration_structure", "other"};
+  constexpr std::string_view names[] = {"uniform_buffer",
+                                        "storage_buffer",
+                                        "push_constant",
+                                        "sampled_image",
+                                        "storage_image",
+                                        "combined_image_sampler",
+                                        "sampler",
+                                        "uniform_texel_buffer",
+                                        "storage_texel_buffer",
+                                        "input_attachment",
+                                        "acceleration_structure",
+                                        "value",
+                                        "local_memory",
+                                        "other"};
   static_assert(std::size(names) == static_cast<std::size_t>(BindingKind::other) + 1);
   return names[static_cast<std::size_t>(kind)];
 }

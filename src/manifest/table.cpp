@@ -84,12 +84,43 @@ std::string layout_table(const Layout& layout) {
   return aligned(rows, "  ");
 }
 
+Row argument_row(const Binding& binding) {
+  Row row{fmt::format("@{}", binding.binding), binding.name, "", std::string(to_string(binding.kind))};
+  if (binding.layout) row[2] = binding.layout->type;
+  if (const auto& image = binding.image) {
+    row[2] = fmt::format("{}{} of {}", manifest::dimension_name(image->dimension), image->arrayed ? " array" : "",
+                         manifest::type_name(image->texel));
+  }
+  if (binding.image || binding.kind == BindingKind::storage_buffer)
+    row[3] += fmt::format(", {}", to_string(binding.access));
+  return row;
+}
+
+/// Of a kernel's argument that is a struct, or points to some.
+std::string describe_members(const Binding& binding) {
+  if (!binding.argument || !binding.layout) return {};
+  const Layout& layout = binding.layout->element ? *binding.layout->element : *binding.layout;
+  if (layout.members.empty()) return {};
+  return "\n" + printable(fmt::format("argument {}: {}", label_of(binding), binding.layout->type)) + "\n" +
+         layout_table(layout);
+}
+
+std::string describe_variables(const Manifest& manifest) {
+  if (manifest.symbols.empty() || std::ranges::count(manifest.capabilities, "Kernel") == 0) return {};
+  std::vector<Row> rows{{"name", "type", "size"}};
+  for (const Symbol& symbol : manifest.symbols)
+    rows.push_back({symbol.name, symbol.layout->type, std::to_string(symbol.size)});
+  return "\nsymbols\n" + aligned(rows, "  ");
+}
+
 std::string describe_entry(const Entry& entry, const Manifest& manifest) {
   std::string title = fmt::format("entry {}: {}", entry.name, to_string(entry.stage));
   if (entry.workgroup_size) title += fmt::format(", groups of {}", fmt::join(*entry.workgroup_size, " x "));
+  if (entry.shared_bytes != 0) title += fmt::format(", {} bytes of local memory", entry.shared_bytes);
   std::vector<Row> rows;
   for (const auto& [direction, variables] : {std::pair("input", &entry.inputs), std::pair("output", &entry.outputs)}) {
     for (const InterfaceVariable& variable : *variables) {
+      if (entry.stage == Stage::kernel) continue;
       std::string place = variable.built_in.empty() ? "" : "built-in " + variable.built_in;
       if (variable.location) place = fmt::format("location {}", *variable.location);
       if (variable.component != 0) place += fmt::format(", component {}", variable.component);
@@ -98,14 +129,19 @@ std::string describe_entry(const Entry& entry, const Manifest& manifest) {
   }
   constexpr std::string_view verbs[] = {"reaches", "reads", "writes", "reads, writes"};
   const auto add_use = [&](const BindingUse& use, const std::vector<Binding>& bindings) {
-    rows.push_back({std::string(verbs[static_cast<std::size_t>(use.access)]), label_of(bindings[use.index])});
+    const Binding& binding = bindings[use.index];
+    rows.push_back({std::string(verbs[static_cast<std::size_t>(use.access)]), label_of(binding)});
+    if (binding.argument) rows.back() = argument_row(binding);
   };
   for (const BindingUse& use : entry.bindings) add_use(use, manifest.bindings);
   if (entry.push_constant) add_use(*entry.push_constant, manifest.push_constants);
-  return "\n" + printable(title) + "\n" + aligned(rows, "  ");
+  std::string text = "\n" + printable(title) + "\n" + aligned(rows, "  ");
+  for (const BindingUse& use : entry.bindings) text += describe_members(manifest.bindings[use.index]);
+  return text;
 }
 
 std::string describe_binding(const Binding& binding) {
+  if (binding.argument) return {};
   std::vector<std::string> facts{std::string(to_string(binding.kind))};
   if (binding.kind != BindingKind::push_constant) {
     facts.push_back(fmt::format("set {}, binding {}", binding.set, binding.binding));
@@ -156,8 +192,9 @@ std::string some_size(const ImageType& image) {
 /// A `spry run` line that gives zeros to everything that an entry reaches.
 class RunLine {
  public:
-  RunLine(const Manifest& manifest, const Entry& entry) : manifest_(manifest), entry_(entry) {
-    for (const std::uint32_t size : entry.workgroup_size.value_or(std::array{1U, 1U, 1U})) invocations_ *= size;
+  RunLine(const Manifest& manifest, const Entry& entry)
+      : manifest_(manifest), entry_(entry), group_(entry.workgroup_size.value_or(std::array{64U, 1U, 1U})) {
+    for (const std::uint32_t size : group_) invocations_ *= size;
     for (const auto* bindings : {&manifest.bindings, &manifest.push_constants}) {
       for (const Binding& binding : *bindings) {
         ++uses_[binding.name];
@@ -174,8 +211,7 @@ class RunLine {
     if (entry_.push_constant) add(manifest_.push_constants[entry_.push_constant->index]);
     // Zeros leave some references null, or too short, and only the CPU device checks them.
     if (!manifest_.pointees.empty()) words_.insert(words_.end(), {"--device", "cpu"});
-    std::vector<std::uint32_t> threads{1};
-    if (entry_.workgroup_size) threads.assign(entry_.workgroup_size->begin(), entry_.workgroup_size->end());
+    std::vector<std::uint32_t> threads(group_.begin(), group_.end());
     while (threads.size() > 1 && threads.back() == 1) threads.pop_back();
     return printable(fmt::format("{} --threads {}", fmt::join(words_, " "), fmt::join(threads, ",")));
   }
@@ -191,7 +227,7 @@ class RunLine {
   void add(const Binding& binding) {
     const std::string label = label_of(binding);
     if (binding.image) words_.push_back(shell_word(label + "=zeros:" + some_size(*binding.image)));
-    if (binding.layout) add(label, *binding.layout, !binding.name.empty() && !binding.count);
+    if (binding.layout) add(label, *binding.layout, !binding.name.empty() && !binding.count && !binding.argument);
   }
 
   /// Goes down to the members where they have names, and gives each by its own name where that is unique.
@@ -210,13 +246,15 @@ class RunLine {
 
   const Manifest& manifest_;
   const Entry& entry_;
+  std::array<std::uint32_t, 3> group_;
   std::uint64_t invocations_ = 1;
   std::unordered_map<std::string, std::size_t> uses_;
   std::vector<std::string> words_;
 };
 
 std::string describe_call(const Manifest& manifest, std::string_view file, std::span<const std::string> options) {
-  const auto entry = std::ranges::find(manifest.entries, Stage::compute, &Entry::stage);
+  const auto entry = std::ranges::find_if(
+      manifest.entries, [](const Entry& each) { return each.stage == Stage::compute || each.stage == Stage::kernel; });
   if (entry == manifest.entries.end()) return "\nThere is no compute entry for spry run.\n";
   return "\nTo run it, put your values in place of the zeros:\n  " + RunLine(manifest, *entry).text(file, options) +
          "\n";
@@ -241,7 +279,8 @@ std::string to_table(const Manifest& manifest, std::string_view file, std::span<
     const Layout& pointee = *manifest.pointees[i];
     text += "\n" + printable(fmt::format("pointee {}: {}", i, pointee.type)) + "\n" + layout_table(pointee);
   }
-  return text + describe_constants(manifest.constants) + describe_call(manifest, file, run_options);
+  return text + describe_variables(manifest) + describe_constants(manifest.constants) +
+         describe_call(manifest, file, run_options);
 }
 
 }  // namespace spry

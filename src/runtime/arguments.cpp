@@ -1,5 +1,6 @@
 // Turns each descriptor's value into a device's resource, refusing what the shader's declaration cannot take.
 #include <algorithm>
+#include <cstring>
 
 #include "runtime/binder.hpp"
 #include "runtime/resident_state.hpp"
@@ -72,6 +73,7 @@ class Builder {
         arguments.push_constants = push_constants(slot.front());
         continue;
       }
+      if (binding.argument && add_to_block(slot.front(), arguments.push_constants)) continue;
       auto& elements = arguments.slots.emplace_back(device::Slot{binding.set, binding.binding}).elements;
       elements.reserve(slot.size());
       for (const Source& source : slot) elements.push_back(resource(source));
@@ -130,10 +132,49 @@ class Builder {
     return pack_with_references(value, sized, path, placement_, references_);
   }
 
+  /// Makes room for a kernel's argument. Gives whether that is all of it.
+  bool add_to_block(const Source& source, device::Bytes& block) {
+    constexpr std::uint64_t largest_block = 1 << 20;
+    const Binding& binding = *source.root->declaration.binding;
+    const auto [offset, size] = *binding.argument;
+    require_size(offset + size, limited_to(largest_block), Path(source.name));
+    block.resize(offset + size);
+    if (binding.kind == BindingKind::local_memory) {
+      const std::uint64_t bytes = local_size(source);
+      std::memcpy(&block[offset], &bytes, sizeof bytes);
+      return true;
+    }
+    if (binding.kind != BindingKind::value) return false;
+    const device::Bytes bytes = source.packed ? *source.packed : plain(source.value, binding.layout, source, size);
+    std::copy_n(bytes.begin(), std::min(bytes.size(), size), &block[offset]);
+    return true;
+  }
+
+  static std::uint64_t local_size(const Source& source) {
+    const Value& value = source.value;
+    if (manifest::is_one_number(value)) {
+      return value.packed(scalar_layout({ScalarKind::unsigned_integer, 64}), "the size of " + source.name)
+          .as<std::uint64_t>();
+    }
+    if (!manifest::is_all_zero(value)) refuse_kind(source, "a size in bytes, or zeros:N for N elements");
+    return manifest::measure(value, source.root->layout, Path(source.name)).bytes;
+  }
+
+  device::Bytes symbol_bytes(const Source& source) {
+    device::Bytes bytes = ValueNode::handle<ResidentHandle>(source.value)->state->read_bytes();
+    for (const auto& [member, value] : *source.overrides) {
+      const device::Bytes own = plain(value, member->layout, {member, member->path, value}, member->layout->size);
+      std::ranges::copy(own, bytes.data() + manifest::offset_of(*member));
+    }
+    return bytes;
+  }
+
   device::Bytes push_constants(const Source& source) {
     constexpr std::size_t word = 4;
     const std::uint32_t limit = runtime_.limits().push_constant_bytes;
-    device::Bytes bytes = source.packed && source.packed->size() <= limit
+    if (source.overrides) require_size(source.root->layout->size, limited_to(limit), Path(source.name));
+    device::Bytes bytes = source.overrides ? symbol_bytes(source)
+                          : source.packed && source.packed->size() <= limit
                               ? *source.packed
                               : plain(source.value, source.root->layout, source, limit);
     bytes.resize((bytes.size() + word - 1) / word * word);
@@ -146,7 +187,9 @@ class Builder {
     const Placement placement = limited_to(limit);
     device::BufferRange range = ResidentState::place(handle, layout, path, placement);
     if (placement.check_only) return range;
-    if (const std::uint32_t alignment = runtime_.limits().buffer_offset_alignment; range.offset % alignment != 0) {
+    const bool is_pointer = source.root->declaration.binding->argument.has_value();
+    if (const std::uint32_t alignment = is_pointer ? 1 : runtime_.limits().buffer_offset_alignment;
+        range.offset % alignment != 0) {
       bad_request("the range of {} starts at byte {}, but {} needs a multiple of {}", source.name, range.offset,
                   runtime_.device().info().id, alignment);
     }
@@ -165,6 +208,10 @@ class Builder {
   device::Resource buffer(const Source& source, std::uint64_t limit) {
     if (source.packed) return device::TransientBuffer{*source.packed};
     const LayoutPtr& layout = source.root->layout;
+    if (source.overrides) {
+      require_size(layout->size, limited_to(limit), Path(source.name));
+      return device::TransientBuffer{symbol_bytes(source)};
+    }
     if (const auto* handle = ValueNode::handle<ResidentHandle>(source.value))
       return place(*handle, layout, source, limit);
     return device::TransientBuffer{plain(source.value, layout, source, limit)};

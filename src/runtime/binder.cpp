@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "manifest/pack.hpp"
+#include "runtime/symbols.hpp"
 #include "runtime/texture_state.hpp"
 #include "support/error.hpp"
 
@@ -16,20 +17,22 @@ class BindingsCache {
  public:
   static BindingsCache* of(const Bindings& bindings) { return bindings.cache_.get(); }
 
-  std::shared_ptr<const Sources> find(const Binder* binder) {
+  std::shared_ptr<const Sources> find(const Binder* binder, std::uint64_t generation) {
     const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.binder.get() == binder; });
+    const auto found = std::ranges::find_if(
+        entries_, [&](const Entry& entry) { return entry.binder.get() == binder && entry.generation == generation; });
     return found == entries_.end() ? nullptr : found->sources;
   }
 
-  void store(std::shared_ptr<const Binder> binder, std::shared_ptr<const Sources> sources) {
+  void store(std::shared_ptr<const Binder> binder, std::uint64_t generation, std::shared_ptr<const Sources> sources) {
     const std::scoped_lock lock(mutex_);
-    entries_[next_++ % entries_.size()] = {std::move(binder), std::move(sources)};
+    entries_[next_++ % entries_.size()] = {std::move(binder), generation, std::move(sources)};
   }
 
  private:
   struct Entry {
     std::shared_ptr<const Binder> binder;
+    std::uint64_t generation = 0;  // Of its symbols.
     std::shared_ptr<const Sources> sources;
   };
 
@@ -81,7 +84,8 @@ bool has_bare_members(const Target& root, const std::vector<Target>& targets) {
 /// Sorts the user's values by descriptor, and joins those of a block's members.
 class Gatherer {
  public:
-  Gatherer(const manifest::Names& names, const Bindings& bindings) : targets_(names.targets()) {
+  Gatherer(const manifest::Names& names, std::span<const std::shared_ptr<Symbols>> symbols, const Bindings& bindings)
+      : targets_(names.targets()), symbols_(symbols) {
     given_.reserve(bindings.values().size());
     for (const auto& [name, value] : bindings.values()) {
       const auto [target, element] = names.find(name);
@@ -166,7 +170,13 @@ class Gatherer {
     const std::span<const Given> given =
         std::ranges::equal_range(given_, std::pair(root.root, element), {},
                                  [](const Given& each) { return std::pair(each.target->root, each.element); });
-    if (given.size() == 1 && given[0].target->whole) return {&root, given[0].name, given[0].value};
+    if (given.size() == 1 && given[0].target->whole)
+      return {&root, given[0].name[0] == '@' && root.declaration.binding->argument ? root.path : given[0].name,
+              given[0].value};
+    for (const std::shared_ptr<Symbols>& symbols : symbols_) {
+      Value standing = symbols->standing(*root.declaration.binding, element);
+      if (standing.has_value()) return from_symbol(root, std::move(standing), given);
+    }
     if (given.empty() && root.declaration.binding->kind == BindingKind::sampler) return {&root, root.path};
 
     std::string name = root.path;
@@ -180,6 +190,23 @@ class Gatherer {
       return {&root, name};
     }
     return {&root, std::move(name), join(root, given)};
+  }
+
+  static Source from_symbol(const Target& root, Value standing, std::span<const Given> given) {
+    Source source{&root, root.path, std::move(standing)};
+    if (root.layout && root.declaration.binding->kind != BindingKind::storage_buffer) source.overrides.emplace();
+    for (const Given& each : given) {
+      if (!source.overrides) {
+        bad_request("{} is a symbol, so give all of it or none; write \"{}\" through Program::symbol", root.path,
+                    each.name);
+      }
+      for (const Override& other : *source.overrides) {
+        if (!is_inside(*each.target, *other.member) && !is_inside(*other.member, *each.target)) continue;
+        bad_request("{} is given twice", each.target->path);
+      }
+      source.overrides->push_back({each.target, each.value});
+    }
+    return source;
   }
 
   Value join(const Target& target, std::span<const Given> given) {
@@ -217,12 +244,14 @@ class Gatherer {
   }
 
   const std::vector<Target>& targets_;
+  std::span<const std::shared_ptr<Symbols>> symbols_;
   std::vector<Given> given_;  // By binding and descriptor.
   std::vector<std::string> missing_;
 };
 
 void pack_if_small(Source& source) {
   const manifest::LayoutPtr& layout = source.root->layout;
+  if (source.root->declaration.binding->kind == BindingKind::local_memory) return;
   if (!layout || ValueNode::get<ValueNode::Handle>(source.value) != nullptr || ValueNode::is_raw(source.value)) return;
   const manifest::Path path(source.name);
   const manifest::Sized sized = manifest::measure(source.value, layout, path);
@@ -271,8 +300,8 @@ Bindings& Bindings::erase(std::string_view name) {
 }
 
 Binder::Binder(std::shared_ptr<const Manifest> manifest, const std::vector<manifest::Declaration>& declarations,
-               const std::string& file)
-    : manifest_(std::move(manifest)), file_(file), names_(declarations, file) {
+               const std::string& file, std::vector<std::shared_ptr<Symbols>> symbols)
+    : manifest_(std::move(manifest)), file_(file), names_(declarations, file), symbols_(std::move(symbols)) {
   std::vector<const Target*> used;
   for (const Target& target : names_.targets()) {
     if (target.members.empty() && target.declaration.used) used.push_back(&target);
@@ -286,7 +315,7 @@ Binder::Binder(std::shared_ptr<const Manifest> manifest, const std::vector<manif
 
 Sources Binder::gather(const Bindings& bindings) const {
   return naming_file(file_, [&] {
-    Gatherer gatherer(names_, bindings);
+    Gatherer gatherer(names_, symbols_, bindings);
     Sources sources;
     sources.reserve(slots_.size());
     for (const Slot& slot : slots_) sources.push_back(gatherer.gather(slot));
@@ -297,12 +326,14 @@ Sources Binder::gather(const Bindings& bindings) const {
 
 std::shared_ptr<const Sources> Binder::resolve(const std::shared_ptr<const Binder>& binder, const Bindings& bindings) {
   BindingsCache* cache = BindingsCache::of(bindings);
-  if (auto kept = cache != nullptr ? cache->find(binder.get()) : nullptr) return kept;
+  std::uint64_t generation = 0;
+  for (const std::shared_ptr<Symbols>& symbols : binder->symbols_) generation += symbols->generation();
+  if (auto kept = cache != nullptr ? cache->find(binder.get(), generation) : nullptr) return kept;
   auto sources = std::make_shared<Sources>(binder->gather(bindings));
   naming_file(binder->file_, [&] {
     for (std::vector<Source>& slot : *sources) std::ranges::for_each(slot, pack_if_small);
   });
-  if (cache != nullptr) cache->store(binder, sources);
+  if (cache != nullptr) cache->store(binder, generation, sources);
   return sources;
 }
 

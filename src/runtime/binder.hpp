@@ -15,6 +15,14 @@
 
 namespace spry {
 
+class Symbols;
+
+/// A member that a call gives, of a block that is otherwise a symbol.
+struct Override {
+  const manifest::Target* member = nullptr;
+  Value value;
+};
+
 /// The value of one descriptor, or of the push constants.
 struct Source {
   const manifest::Target* root = nullptr;
@@ -22,6 +30,8 @@ struct Source {
   Value value;            // None for a sampler that was left out.
   bool combined = false;  // Whether a sampler shares this image's slot.
   std::optional<device::Bytes> packed;
+  /// Set where `value` is the symbol of a block that the shader only reads.
+  std::optional<std::vector<Override>> overrides;
 };
 
 /// The sources of each slot, in the order of the binder's slots.
@@ -30,9 +40,9 @@ using Sources = std::vector<std::vector<Source>>;
 /// Usable from several threads.
 class Binder {
  public:
-  /// `declarations` point into `manifest`. `file` is for messages.
+  /// `declarations` point into `manifest`. `file` is for messages. `symbols` are those of each stage's program.
   Binder(std::shared_ptr<const Manifest> manifest, const std::vector<manifest::Declaration>& declarations,
-         const std::string& file);
+         const std::string& file, std::vector<std::shared_ptr<Symbols>> symbols);
 
   [[nodiscard]] const Manifest& manifest() const { return *manifest_; }
   [[nodiscard]] const manifest::Names& names() const { return names_; }
@@ -55,6 +65,7 @@ class Binder {
   std::shared_ptr<const Manifest> manifest_;
   std::string file_;
   manifest::Names names_;
+  std::vector<std::shared_ptr<Symbols>> symbols_;
   std::vector<Slot> slots_;  // In ascending order, then the push constants.
 };
 

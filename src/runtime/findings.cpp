@@ -29,6 +29,10 @@ std::string to_string(const Finding& finding) {
   return text + (other != quoted_line(at) ? other : "") + quoted_line(at);
 }
 
-std::vector<Finding> Runtime::findings() const { return state_->device().take_findings(); }
+std::vector<Finding> Runtime::findings() const {
+  // Only the CPU device checks, and only a runtime on another device has a companion.
+  const auto companion = state_->companion();
+  return (companion ? companion : state_)->device().take_findings();
+}
 
 }  // namespace spry

@@ -16,7 +16,7 @@ std::size_t find_entry(const Module& module, Stage stage, const std::string& nam
   std::vector<std::string> others;
   std::size_t last = 0;
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (entries[i].stage != stage) {
+    if ((entries[i].stage == Stage::kernel ? Stage::compute : entries[i].stage) != stage) {
       others.push_back(fmt::format("\"{}\" is a {} entry", entries[i].name, to_string(entries[i].stage)));
       continue;
     }
@@ -65,6 +65,10 @@ Frame Runtime::frame() const { return FrameState::create(*this); }
 Program ProgramState::create(const Runtime& runtime, const Module& module) {
   module.validate();
   if (const std::vector<std::string> lacking = runtime.lacks(module); !lacking.empty()) {
+    if (ModuleState::of(module).module().declares(spv::CapabilityKernel)) {
+      if (const auto companion = RuntimeState::of(runtime)->open_companion())
+        return create(companion->handle(), module);
+    }
     unsupported("{} needs {}, which {} lacks", module.name(), fmt::join(lacking, ", "), runtime.device().id);
   }
   return Program(std::make_shared<ProgramState>(RuntimeState::of(runtime), module));
@@ -86,16 +90,14 @@ ComputePipeline ProgramState::compute(const ComputeOptions& options) {
   for (const auto& [known, pipeline] : compute_pipelines_) {
     if (known == key) return pipeline;
   }
-  const device::Shader entry = shader(Stage::compute, key.entry, options.constants);
-  const auto size = entry.entry().workgroup_size;
-  if (!size) bad_program("{}: \"{}\" declares no group size", module_.name(), key.entry);
   const CodeOptions& code = ModuleState::of(module_).code_options();
-  ComputePipeline pipeline = ComputeState::create(runtime_, {.shader = entry,
-                                                             .workgroup_size = *size,
-                                                             .subgroup_size = options.subgroup_size,
-                                                             .full_subgroups = options.full_subgroups,
-                                                             .fast_math = code.fast_math,
-                                                             .debug = code.debug});
+  ComputePipeline pipeline = ComputeState::create(runtime_,
+                                                  {.shader = shader(Stage::compute, key.entry, options.constants),
+                                                   .subgroup_size = options.subgroup_size,
+                                                   .full_subgroups = options.full_subgroups,
+                                                   .fast_math = code.fast_math,
+                                                   .debug = code.debug},
+                                                  options.workgroup_size, symbols_);
   compute_pipelines_.emplace_back(std::move(key), pipeline);
   return pipeline;
 }
@@ -104,54 +106,21 @@ const Module& Program::module() const { return state_->module(); }
 
 const Manifest& Program::manifest() const { return state_->module().manifest(); }
 
+Runtime Program::runtime() const { return state_->runtime().handle(); }
+
+Memory Program::symbol(std::string_view name) const {
+  return naming_file(module().name(), [&] { return state_->symbols().find(name); });
+}
+
+void Program::bind_texture(std::string_view name, const Value& texture) const {
+  naming_file(module().name(), [&] { state_->symbols().bind_texture(name, texture); });
+}
+
+void Program::unbind_texture(std::string_view name) const { bind_texture(name, {}); }
+
 ComputePipeline Program::compute(const ComputeOptions& options) const { return state_->compute(options); }
 
 ComputePipeline Program::compute(std::string_view entry) const { return compute({.entry = std::string(entry)}); }
-
-ComputePipeline ComputeState::create(const std::shared_ptr<RuntimeState>& runtime,
-                                     const device::ComputeDescription& description) {
-  const device::Shader& shader = description.shader;
-  const std::string& file = shader.module->name();
-  device::require_within_limits(description, runtime->device().info());
-  auto binder =
-      std::make_shared<Binder>(shader.manifest, manifest::declarations_of(*shader.manifest, shader.entry()), file);
-  auto pipeline = naming_file(file, [&] { return runtime->device().create_compute_pipeline(description); });
-  return ComputePipeline(
-      std::make_shared<ComputeState>(ComputeState{runtime, shader, std::move(binder), std::move(pipeline)}));
-}
-
-std::array<std::uint32_t, 3> ComputeState::group_counts(const Grid& grid) const {
-  std::array<std::uint32_t, 3> counts{};
-  if (std::ranges::find(grid.size, 0) != grid.size.end()) return counts;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const std::uint64_t group = grid.in_threads ? (*shader.entry().workgroup_size)[axis] : 1;
-    const std::uint64_t count = (grid.size[axis] - 1) / group + 1;
-    if (const std::uint32_t most = runtime->limits().workgroup_count[axis]; count > most) {
-      bad_request("{}: {} groups along {} are too many; {} takes at most {}", shader.module->name(), count, "xyz"[axis],
-                  runtime->device().info().id, most);
-    }
-    counts[axis] = static_cast<std::uint32_t>(count);
-  }
-  return counts;
-}
-
-void ComputeState::record(const Sources& sources, const std::array<std::uint32_t, 3>& groups, Batch& batch) const {
-  device::Arguments arguments = binder->arguments(sources, batch);
-  if (groups[0] != 0) batch.add(device::Dispatch{pipeline, std::move(arguments), groups});
-}
-
-Completion ComputePipeline::run(const Bindings& bindings, const Grid& grid) const {
-  const std::shared_ptr<const Sources> sources = Binder::resolve(state_->binder, bindings);
-  Batch batch(*state_->runtime);
-  state_->record(*sources, state_->group_counts(grid), batch);
-  return naming_file(state_->shader.module->name(), [&] { return batch.submit(); });
-}
-
-const Manifest& ComputePipeline::manifest() const { return *state_->shader.manifest; }
-
-const Entry& ComputePipeline::entry() const { return state_->shader.entry(); }
-
-Parameters ComputePipeline::parameters() const { return Parameters(state_->binder); }
 
 void FrameState::require_open(const RuntimeState& owner) const {
   if (submitted_) bad_request("this frame was already submitted; make a new one with Runtime::frame");
@@ -164,18 +133,6 @@ Completion FrameState::submit(CommandSink sink) {
   Batch batch(*runtime_, std::move(sink));
   for (const Step& step : std::exchange(steps_, {})) step(batch);
   return batch.submit();
-}
-
-Frame& Frame::run(const ComputePipeline& pipeline, const Bindings& bindings, const Grid& grid) {
-  const std::shared_ptr<const ComputeState>& compute = ComputeState::of(pipeline);
-  state_->require_open(*compute->runtime);
-  std::shared_ptr<const Sources> sources = Binder::resolve(compute->binder, bindings);
-  const std::array<std::uint32_t, 3> groups = compute->group_counts(grid);
-  Batch rehearsal(state_->runtime());
-  std::ignore = compute->binder->arguments(*sources, rehearsal, true);
-  state_->add(
-      [compute, sources = std::move(sources), groups](Batch& batch) { compute->record(*sources, groups, batch); });
-  return *this;
 }
 
 Completion Frame::submit() { return state_->submit(); }

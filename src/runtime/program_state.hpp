@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -9,17 +10,22 @@
 
 #include "runtime/binder.hpp"
 #include "runtime/runtime_state.hpp"
+#include "runtime/symbols.hpp"
 
 namespace spry {
 
 class ProgramState {
  public:
   ProgramState(std::shared_ptr<RuntimeState> runtime, Module module)
-      : runtime_(std::move(runtime)), module_(std::move(module)) {}
+      : runtime_(std::move(runtime)),
+        module_(std::move(module)),
+        symbols_(std::make_shared<Symbols>(runtime_, module_)) {}
 
   static Program create(const Runtime& runtime, const Module& module);
 
   [[nodiscard]] const Module& module() const { return module_; }
+  [[nodiscard]] RuntimeState& runtime() const { return *runtime_; }
+  [[nodiscard]] Symbols& symbols() const { return *symbols_; }
 
   /// An entry of that stage with the constants frozen. The name may be empty where there is just one.
   [[nodiscard]] device::Shader shader(Stage stage, const std::string& name,
@@ -38,6 +44,7 @@ class ProgramState {
 
   std::shared_ptr<RuntimeState> runtime_;
   Module module_;
+  std::shared_ptr<Symbols> symbols_;
   std::mutex mutex_;
   std::vector<std::pair<ComputeOptions, ComputePipeline>> compute_pipelines_;
   std::vector<KnownRenderPipeline> render_pipelines_;
@@ -45,18 +52,40 @@ class ProgramState {
 
 class ComputeState {
  public:
+  using Sizes = std::array<std::uint32_t, 3>;
+
+  /// The most invocations in a group whose size spry chooses.
+  static constexpr std::uint32_t usual_group = 64;
+
+  /// The description's group size is not looked at.
   static ComputePipeline create(const std::shared_ptr<RuntimeState>& runtime,
-                                const device::ComputeDescription& description);
+                                const device::ComputeDescription& description, const std::optional<Sizes>& requested,
+                                const std::shared_ptr<Symbols>& symbols);
   static const std::shared_ptr<const ComputeState>& of(const ComputePipeline& pipeline) { return pipeline.state_; }
 
-  /// Refuses more than the device can dispatch.
-  [[nodiscard]] std::array<std::uint32_t, 3> group_counts(const Grid& grid) const;
-  void record(const Sources& sources, const std::array<std::uint32_t, 3>& groups, Batch& batch) const;
+  [[nodiscard]] const std::string& file() const { return description.shader.module->name(); }
+  [[nodiscard]] Bindings by_position(std::span<const Value> values) const;
+
+  /// A dispatch that still lacks its arguments, and has no pipeline if it is empty. Refuses what the device cannot run.
+  [[nodiscard]] device::Dispatch plan(const Launch& launch) const;
+  /// Refuses more local memory than the device has.
+  void require_room(const device::Arguments& arguments, std::uint64_t shared_bytes) const;
+  void record(device::Dispatch planned, device::Arguments arguments, Batch& batch) const;
+  [[nodiscard]] Completion run(const Bindings& bindings, const Launch& launch) const;
 
   std::shared_ptr<RuntimeState> runtime;
-  device::Shader shader;
+  device::ComputeDescription description;
   std::shared_ptr<const Binder> binder;
-  std::shared_ptr<device::ComputePipeline> pipeline;
+  std::vector<Symbols::Variable> variables;
+
+ private:
+  void require_allowed(const Sizes& size) const;
+  [[nodiscard]] Sizes group_size(const Launch& launch) const;
+  [[nodiscard]] std::shared_ptr<device::ComputePipeline> variant(const Sizes& size) const;
+
+  std::optional<Sizes> size_;  // None where each call decides.
+  mutable std::mutex mutex_;
+  mutable std::map<Sizes, std::shared_ptr<device::ComputePipeline>> variants_;
 };
 
 class FrameState {
@@ -73,6 +102,7 @@ class FrameState {
 
   /// Refuses a frame that was submitted, and what another runtime made.
   void require_open(const RuntimeState& owner) const;
+  void dispatch(const std::shared_ptr<const ComputeState>& compute, const Bindings& bindings, const Launch& launch);
   void add(Step step) { steps_.push_back(std::move(step)); }
   [[nodiscard]] std::size_t step_count() const { return steps_.size(); }
 

@@ -19,19 +19,8 @@ LayoutPtr with_pointees_shifted(const LayoutPtr& layout, std::size_t shift) {
   return copy;
 }
 
-bool same_shape(const Layout& left, const Layout& right) {
-  if (left.kind != right.kind || left.size != right.size) return false;
-  if (manifest::is_number(left)) return left.scalar == right.scalar;
-  if (manifest::is_sequence(left)) {
-    return left.length == right.length && left.stride == right.stride && same_shape(*left.element, *right.element);
-  }
-  return std::ranges::equal(left.members, right.members, [](const Member& one, const Member& other) {
-    return one.offset == other.offset && same_shape(*one.layout, *other.layout);
-  });
-}
-
 bool same_member(const Member& left, const Member& right) {
-  return left.offset == right.offset && same_shape(*left.layout, *right.layout) &&
+  return left.offset == right.offset && manifest::same_shape(*left.layout, *right.layout) &&
          (left.name == right.name || left.name.empty() || right.name.empty());
 }
 
@@ -184,7 +173,7 @@ class Merger {
 }  // namespace
 
 StageBindings::StageBindings(const device::Shader& vertex, const std::optional<device::Shader>& fragment,
-                             const std::string& file) {
+                             const std::string& file, std::vector<std::shared_ptr<Symbols>> symbols) {
   Merger merger(vertex);
   if (fragment) merger.add(*fragment);
   auto merged = std::make_shared<Manifest>(Manifest{.pointees = std::move(merger.pointees)});
@@ -194,7 +183,7 @@ StageBindings::StageBindings(const device::Shader& vertex, const std::optional<d
   for (Declared& each : merger.declared) {
     declarations.push_back({&merged->bindings.emplace_back(std::move(each.binding)), each.used, each.access});
   }
-  binder_ = std::make_shared<const Binder>(std::move(merged), declarations, file);
+  binder_ = std::make_shared<const Binder>(std::move(merged), declarations, file, std::move(symbols));
   clashes_ = std::move(merger.clashes);
 }
 

@@ -14,7 +14,8 @@ namespace spry {
 class StageBindings {
  public:
   /// Refuses a slot whose kind differs between the stages.
-  StageBindings(const device::Shader& vertex, const std::optional<device::Shader>& fragment, const std::string& file);
+  StageBindings(const device::Shader& vertex, const std::optional<device::Shader>& fragment, const std::string& file,
+                std::vector<std::shared_ptr<Symbols>> symbols);
 
   [[nodiscard]] const std::shared_ptr<const Binder>& binder() const { return binder_; }
   [[nodiscard]] std::shared_ptr<const Sources> resolve(const Bindings& bindings) const;

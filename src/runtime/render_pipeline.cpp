@@ -77,13 +77,16 @@ RenderPipeline ProgramState::render(const std::shared_ptr<ProgramState>& fragmen
         fragment->shader(Stage::fragment, state.fragment_entry, constants_for(other, module_, state.constants));
   }
   const std::string file = module_.name() == other.name() ? other.name() : module_.name() + " with " + other.name();
-  render_pipelines_.push_back({fragment, RenderPipelineState::create(runtime_, description, file)});
+  render_pipelines_.push_back(
+      {fragment, RenderPipelineState::create(runtime_, description, file, {fragment->symbols_, symbols_})});
   return render_pipelines_.back().pipeline;
 }
 
 void ProgramState::build(const Entry& entry, std::span<const ConstantValue> constants) {
   if (entry.stage == Stage::compute || entry.stage == Stage::kernel) {
-    std::ignore = compute({.entry = entry.name, .constants = {constants.begin(), constants.end()}});
+    ComputeOptions options{.entry = entry.name, .constants = {constants.begin(), constants.end()}};
+    if (!entry.workgroup_size) options.workgroup_size = {ComputeState::usual_group, 1, 1};
+    std::ignore = compute(options);
     return;
   }
   if (entry.stage != Stage::vertex && entry.stage != Stage::fragment) {
@@ -101,7 +104,7 @@ void ProgramState::build(const Entry& entry, std::span<const ConstantValue> cons
       description.state.targets = targets_for(*description.fragment);
     });
   }
-  std::ignore = RenderPipelineState::create(runtime_, description, module_.name());
+  std::ignore = RenderPipelineState::create(runtime_, description, module_.name(), {});
 }
 
 RenderPipeline Program::render(const RenderState& state) const { return state_->render(state_, state); }
@@ -115,12 +118,13 @@ void Program::build(const Entry& entry, std::span<const ConstantValue> constants
 }
 
 RenderPipelineState::RenderPipelineState(std::shared_ptr<RuntimeState> runtime,
-                                         const device::RenderDescription& description, std::string file)
+                                         const device::RenderDescription& description, std::string file,
+                                         std::vector<std::shared_ptr<Symbols>> symbols)
     : runtime(std::move(runtime)),
       file(std::move(file)),
       description(description),
       requested(description.state),
-      bindings(description.vertex, description.fragment, this->file) {
+      bindings(description.vertex, description.fragment, this->file, std::move(symbols)) {
   const auto& [vertex, fragment] = std::tie(description.vertex, description.fragment);
   inputs = naming_file(vertex.module->name(), [&] { return inputs_of(vertex); });
   naming_file((fragment ? *fragment : vertex).module->name(), [&] {
@@ -134,8 +138,10 @@ RenderPipelineState::RenderPipelineState(std::shared_ptr<RuntimeState> runtime,
 }
 
 RenderPipeline RenderPipelineState::create(std::shared_ptr<RuntimeState> runtime,
-                                           const device::RenderDescription& description, std::string file) {
-  auto state = std::make_shared<const RenderPipelineState>(std::move(runtime), description, std::move(file));
+                                           const device::RenderDescription& description, std::string file,
+                                           std::vector<std::shared_ptr<Symbols>> symbols) {
+  auto state =
+      std::make_shared<const RenderPipelineState>(std::move(runtime), description, std::move(file), std::move(symbols));
   std::vector<std::string> formats;
   for (const ColorTarget& target : state->description.state.targets) formats.push_back(target.format);
   std::ignore = state->variant(interleaved_layouts(state->inputs), formats);

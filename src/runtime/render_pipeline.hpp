@@ -17,11 +17,11 @@ class RenderPipelineState {
  public:
   /// Checks the description's stages and state. Its vertex layouts are left to each draw.
   RenderPipelineState(std::shared_ptr<RuntimeState> runtime, const device::RenderDescription& description,
-                      std::string file);
+                      std::string file, std::vector<std::shared_ptr<Symbols>> symbols);
 
   /// Also builds for the most likely draws, so that what the device lacks shows now.
   static RenderPipeline create(std::shared_ptr<RuntimeState> runtime, const device::RenderDescription& description,
-                               std::string file);
+                               std::string file, std::vector<std::shared_ptr<Symbols>> symbols);
   static const std::shared_ptr<const RenderPipelineState>& of(const RenderPipeline& pipeline) {
     return pipeline.state_;
   }

@@ -125,7 +125,7 @@ void ResidentState::put_in_place(const LayoutPtr& layout, const Path& path, cons
   const bool here = runtime_.get() == &placement.batch.runtime();
   if (!here && (adopted_ || !references_.empty())) {
     bad_request("{} cannot move to another runtime, because it {}", path.text(),
-                adopted_ ? "is the host's own buffer" : "holds buffer references");
+                adopted_ ? "is memory at a fixed address" : "holds buffer references");
   }
   if ((agrees_with(layout, path) && here) || placement.check_only) return;
 
@@ -229,6 +229,31 @@ LayoutPtr ResidentState::array_on_device() {
 bool ResidentState::is_raw() {
   const std::scoped_lock lock(mutex_);
   return unsent_.has_value() ? ValueNode::is_raw(unsent_) : !layout_;
+}
+
+std::shared_ptr<device::Buffer> ResidentState::pin(RuntimeState& runtime) {
+  const std::scoped_lock lock(mutex_);
+  if (!adopted_) {
+    Batch batch(runtime);
+    place_as_is({shared_from_this(), std::nullopt}, Path(own_name), {batch, Manifest()});
+    adopted_ = true;
+  }
+  return buffer_;
+}
+
+bool ResidentState::is_pinned() {
+  const std::scoped_lock lock(mutex_);
+  return adopted_;
+}
+
+void ResidentState::read_into(std::uint64_t offset, std::span<std::byte> bytes) {
+  const std::scoped_lock lock(mutex_);
+  if (unsent_.has_value()) {
+    std::ranges::copy(unsent_.bytes().subspan(offset, bytes.size()), bytes.begin());
+    return;
+  }
+  writers_.finish();
+  if (!bytes.empty()) runtime_->device().read(*buffer_, offset, bytes);
 }
 
 Value ResidentState::read() {

@@ -78,6 +78,12 @@ class ResidentState : public std::enable_shared_from_this<ResidentState> {
   [[nodiscard]] bool is_in(const device::Buffer* buffer);
   [[nodiscard]] std::shared_ptr<PendingWork> writers() { return {shared_from_this(), &writers_}; }
 
+  /// Puts raw bytes on the runtime for good, and gives their buffer.
+  std::shared_ptr<device::Buffer> pin(RuntimeState& runtime);
+  [[nodiscard]] bool is_pinned();
+  /// Of raw bytes. The caller has checked the range.
+  void read_into(std::uint64_t offset, std::span<std::byte> bytes);
+
   [[nodiscard]] Value read();
   [[nodiscard]] device::Bytes read_bytes();
   void write(Value value);

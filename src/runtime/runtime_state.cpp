@@ -100,6 +100,24 @@ std::shared_ptr<device::Sampler> RuntimeState::default_sampler(Filter filter, bo
   return sampler;
 }
 
+void RuntimeState::allow_companion(RuntimeOptions options) {
+  const std::scoped_lock lock(mutex_);
+  options.devices = {"cpu"};
+  options.programs.clear();
+  companion_options_ = std::move(options);
+}
+
+std::shared_ptr<RuntimeState> RuntimeState::open_companion() {
+  const std::scoped_lock lock(mutex_);
+  if (!companion_ && companion_options_) companion_ = of(create_runtime(*companion_options_));
+  return companion_;
+}
+
+std::shared_ptr<RuntimeState> RuntimeState::companion() {
+  const std::scoped_lock lock(mutex_);
+  return companion_;
+}
+
 void Batch::add(device::Command command) {
   commands_.push_back(std::move(command));
   written_by_added_ = written_.size();
@@ -150,8 +168,14 @@ const DeviceInfo& Runtime::device() const { return state_->device().info(); }
 
 Counters Runtime::counters() const { return state_->device().counters(); }
 
-void Runtime::wait() const { state_->pending().finish(); }
+void Runtime::wait() const {
+  state_->pending().finish();
+  if (const auto companion = state_->companion()) companion->handle().wait();
+}
 
-void Runtime::cancel() const { state_->device().cancel(); }
+void Runtime::cancel() const {
+  state_->device().cancel();
+  if (const auto companion = state_->companion()) companion->handle().cancel();
+}
 
 }  // namespace spry

@@ -43,6 +43,7 @@ class RuntimeState : public std::enable_shared_from_this<RuntimeState> {
     return Runtime(std::make_shared<RuntimeState>(std::move(device)));
   }
   static const std::shared_ptr<RuntimeState>& of(const Runtime& runtime) { return runtime.state_; }
+  [[nodiscard]] Runtime handle() { return Runtime(shared_from_this()); }
 
   [[nodiscard]] device::Device& device() const { return *device_; }
   [[nodiscard]] const DeviceLimits& limits() const { return device_->info().limits; }
@@ -54,11 +55,20 @@ class RuntimeState : public std::enable_shared_from_this<RuntimeState> {
   /// For a texture that is bound without one.
   std::shared_ptr<device::Sampler> default_sampler(Filter filter, bool compare);
 
+  /// A companion is a CPU runtime that takes the kernels which this one cannot. It is opened when the first comes.
+  void allow_companion(RuntimeOptions options);
+  /// Null where none is allowed.
+  std::shared_ptr<RuntimeState> open_companion();
+  /// Null until it is opened.
+  std::shared_ptr<RuntimeState> companion();
+
  private:
   std::shared_ptr<device::Device> device_;
   PendingWork pending_;
   std::mutex mutex_;
   std::array<std::shared_ptr<device::Sampler>, 4> default_samplers_;
+  std::optional<RuntimeOptions> companion_options_;
+  std::shared_ptr<RuntimeState> companion_;
 };
 
 /// Takes commands in place of the device's own queue.

@@ -1,0 +1,170 @@
+#include "manifest/kernel_arguments.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace spry::manifest {
+namespace {
+
+using spirv::Id;
+using spirv::Instruction;
+
+/// Of a pointer, an image or a sampler in the argument block.
+constexpr std::uint64_t handle_size = 8;
+
+std::vector<const Instruction*> parameters_of(const spirv::Module& module, Id function) {
+  std::vector<const Instruction*> parameters;
+  for (const Instruction& instruction : module.function(function)) {
+    if (instruction.opcode == spv::OpLabel) break;
+    if (instruction.opcode == spv::OpFunctionParameter) parameters.push_back(&instruction);
+  }
+  return parameters;
+}
+
+bool has(const std::unordered_multimap<Id, std::uint32_t>& attributes, Id id, spv::FunctionParameterAttribute wanted) {
+  const auto [first, last] = attributes.equal_range(id);
+  return std::any_of(first, last, [&](const auto& each) { return each.second == wanted; });
+}
+
+}  // namespace
+
+KernelArguments::KernelArguments(const spirv::Module& module, Layouts& layouts, const SourceTypes& source)
+    : module_(module), layouts_(layouts), source_(source) {
+  for (const Instruction& instruction : module.instructions()) {
+    if (instruction.opcode == spv::OpDecorate && instruction.operand(1) == spv::DecorationFuncParamAttr) {
+      attributes_.emplace(instruction.operand(0), instruction.operand(2));
+    }
+    if (instruction.opcode != spv::OpGroupDecorate) continue;
+    const auto attribute = module.literal(instruction.operand(0), spv::DecorationFuncParamAttr);
+    for (const Id target : attribute ? instruction.operands_from(1) : std::span<const Id>()) {
+      attributes_.emplace(target, *attribute);
+    }
+  }
+  if (module.declares(spv::CapabilityImageBasic)) find_texel_types();
+}
+
+std::vector<Binding> KernelArguments::describe(Id function, const std::string& kernel) {
+  std::vector<Binding> bindings;
+  std::uint64_t end = 0;
+  for (const Instruction* parameter : parameters_of(module_, function)) {
+    Binding binding{.name = std::string(module_.name_of(parameter->result)),
+                    .binding = static_cast<std::uint32_t>(bindings.size()),
+                    .access = Access::read,
+                    .argument = ArgumentPlace{.size = handle_size}};
+    // Clang calls a struct that it passes in registers `params.coerce`.
+    binding.name.resize(std::min(binding.name.find(".coerce"), binding.name.size()));
+    std::uint64_t alignment = handle_size;
+    const spv::Op type = module_.definition(parameter->type).opcode;
+    if (type == spv::OpTypePointer && !has(attributes_, parameter->result, spv::FunctionParameterAttributeByVal)) {
+      describe_pointer(*parameter, kernel, binding);
+    } else if (type == spv::OpTypeImage) {
+      describe_image(*parameter, binding);
+    } else if (type == spv::OpTypeSampler) {
+      binding.kind = BindingKind::sampler;
+    } else if (type >= spv::OpTypeBool && (type <= spv::OpTypeStruct || type == spv::OpTypePointer)) {
+      alignment = describe_value(*parameter, kernel, binding);
+    }
+    binding.argument->offset = (end + alignment - 1) / alignment * alignment;
+    end = binding.argument->offset + binding.argument->size;
+    bindings.push_back(std::move(binding));
+  }
+  return bindings;
+}
+
+std::uint64_t KernelArguments::describe_value(const Instruction& parameter, const std::string& kernel,
+                                              Binding& binding) {
+  const Instruction& type = module_.definition(parameter.type);
+  const bool by_pointer = type.opcode == spv::OpTypePointer;
+  binding.kind = BindingKind::value;
+  binding.layout = layouts_.of(by_pointer ? type.operand(1) : type.result, Packing::natural);
+  if (type.opcode == spv::OpTypeBool) {
+    binding.layout =
+        std::make_shared<const Layout>(Layout{.type = "bool", .scalar = {ScalarKind::boolean, 8}, .size = 1});
+  }
+  binding.argument->size = std::max<std::uint64_t>(layouts_.padded_size(*binding.layout, Packing::natural), 1);
+  std::uint64_t alignment = layouts_.alignment(*binding.layout, Packing::natural);
+  if (by_pointer) alignment = module_.literal(parameter.result, spv::DecorationAlignment).value_or(alignment);
+
+  const std::optional<SourceType> typed = source_.argument(kernel, binding.binding, false);
+  if (typed && typed->size == binding.argument->size) {
+    binding.layout = typed->layout;
+  } else if (type.opcode == spv::OpTypeInt && has(attributes_, parameter.result, spv::FunctionParameterAttributeSext)) {
+    Layout layout = *binding.layout;
+    layout.scalar.kind = ScalarKind::signed_integer;
+    layout.type = type_name(layout.scalar);
+    binding.layout = std::make_shared<const Layout>(std::move(layout));
+  }
+  return std::max<std::uint64_t>(alignment, 1);
+}
+
+void KernelArguments::describe_pointer(const Instruction& parameter, const std::string& kernel, Binding& binding) {
+  const Instruction& type = module_.definition(parameter.type);
+  const std::optional<SourceType> typed = source_.argument(kernel, binding.binding, true);
+  binding.layout = typed ? typed->layout : layouts_.pointed_array(type.operand(1));
+  const std::uint32_t storage = type.operand(0);
+  binding.kind = storage == spv::StorageClassWorkgroup ? BindingKind::local_memory : BindingKind::storage_buffer;
+  const bool read_only = storage == spv::StorageClassUniformConstant || (typed && typed->read_only) ||
+                         has(attributes_, parameter.result, spv::FunctionParameterAttributeNoWrite);
+  binding.access = read_only ? Access::read : Access::read_write;
+}
+
+void KernelArguments::describe_image(const Instruction& parameter, Binding& binding) {
+  constexpr std::size_t qualifier_at = 7;
+  const Instruction& image = module_.definition(parameter.type);
+  binding.image = layouts_.image_type(image);
+  const auto texel = texels_.find(family_of(parameter.result));
+  if (texel != texels_.end()) binding.image->texel = texel->second;
+  const std::uint32_t qualifier = image.operands.size() > qualifier_at ? image.operand(qualifier_at) : 0;
+  const bool written = qualifier != spv::AccessQualifierReadOnly;
+  if (written) binding.access = qualifier == spv::AccessQualifierWriteOnly ? Access::write : Access::read_write;
+  if (binding.image->dimension == ImageDimension::buffer) {
+    binding.kind = written ? BindingKind::storage_texel_buffer : BindingKind::uniform_texel_buffer;
+  } else {
+    binding.kind = written ? BindingKind::storage_image : BindingKind::sampled_image;
+  }
+}
+
+Id KernelArguments::family_of(Id value) {
+  Id root = value;
+  while (parents_.contains(root)) root = parents_[root];
+  while (value != root) value = std::exchange(parents_[value], root);
+  return root;
+}
+
+// A kernel's image has no texel type of its own, so it takes that of what is read from it or written to it.
+void KernelArguments::find_texel_types() {
+  const auto join = [&](Id one, Id other) {
+    one = family_of(one);
+    other = family_of(other);
+    if (one != other) parents_[one] = other;
+  };
+  std::vector<std::pair<const Instruction*, Id>> accesses;  // Each with its texel's type.
+  for (const Instruction& each : module_.instructions()) {
+    switch (each.opcode) {
+      case spv::OpSampledImage:
+      case spv::OpImage:
+      case spv::OpCopyObject:
+      case spv::OpLoad: join(each.result, each.operand(0)); break;
+      case spv::OpStore: join(each.operand(0), each.operand(1)); break;
+      case spv::OpImageRead:
+      case spv::OpImageSampleExplicitLod: accesses.emplace_back(&each, each.type); break;
+      case spv::OpImageWrite: accesses.emplace_back(&each, module_.definition(each.operand(2)).type); break;
+      case spv::OpFunctionCall: {
+        std::size_t at = 0;
+        for (const Instruction* parameter : parameters_of(module_, each.operand(0))) {
+          join(parameter->result, each.operand(++at));
+        }
+        break;
+      }
+      default: break;
+    }
+  }
+  for (const auto& [access, type] : accesses) {
+    ScalarType texel{layouts_.of(type, Packing::natural)->scalar.kind};
+    const auto mask = access->operands_from(access->opcode == spv::OpImageWrite ? 3 : 2);
+    if (!mask.empty() && (mask[0] & spv::ImageOperandsSignExtendMask) != 0) texel.kind = ScalarKind::signed_integer;
+    texels_.emplace(family_of(access->operand(0)), texel);
+  }
+}
+
+}  // namespace spry::manifest

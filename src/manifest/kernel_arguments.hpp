@@ -1,0 +1,35 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "manifest/source_types.hpp"
+
+namespace spry::manifest {
+
+/// Describes each argument of a kernel as a binding, with its place in the argument block.
+class KernelArguments {
+ public:
+  KernelArguments(const spirv::Module& module, Layouts& layouts, const SourceTypes& source);
+
+  std::vector<Binding> describe(spirv::Id function, const std::string& kernel);
+
+ private:
+  /// Gives its alignment in the block.
+  std::uint64_t describe_value(const spirv::Instruction& parameter, const std::string& kernel, Binding& binding);
+  void describe_pointer(const spirv::Instruction& parameter, const std::string& kernel, Binding& binding);
+  void describe_image(const spirv::Instruction& parameter, Binding& binding);
+
+  void find_texel_types();
+  /// One id for all the values and variables that an image passes through.
+  spirv::Id family_of(spirv::Id value);
+
+  const spirv::Module& module_;
+  Layouts& layouts_;
+  const SourceTypes& source_;
+  std::unordered_multimap<spirv::Id, std::uint32_t> attributes_;  // A parameter may have several.
+  std::unordered_map<spirv::Id, spirv::Id> parents_;
+  std::unordered_map<spirv::Id, ScalarType> texels_;  // By family.
+};
+
+}  // namespace spry::manifest
