@@ -177,7 +177,11 @@ Runtime create_runtime(const RuntimeOptions& options) {
 Runtime runtime() {
   DefaultRuntime& shared = default_runtime();
   const std::scoped_lock lock(shared.mutex);
-  if (!shared.runtime) shared.runtime = create_runtime(shared.options);
+  if (shared.runtime) return *shared.runtime;
+  shared.runtime = create_runtime(shared.options);
+  if (shared.runtime->device().kind != DeviceKind::cpu && preferences(shared.options).size() > 1) {
+    RuntimeState::of(*shared.runtime)->allow_companion(shared.options);
+  }
   return *shared.runtime;
 }
 
