@@ -74,12 +74,17 @@ ExitStatus ComputeJob::perform(Session& session, const std::string& file,
   if (!local.empty()) compute.workgroup_size = parse_axes(local, "--local", 1);
   const Module module = session.load(options.source, file);
   const Runtime runtime = session.open();
-  const ComputePipeline pipeline = session.compile([&] { return runtime.load(module).compute(compute); });
+  const Program program = session.compile([&] { return runtime.load(module); });
+  const ComputePipeline pipeline = session.compile([&] { return program.compute(compute); });
+  const bool is_kernel = pipeline.entry().stage == Stage::kernel;
   return session.naming_files([&] {
-    Workspace workspace(runtime, pipeline.parameters(), assignments, pipeline.manifest().pointees);
+    Workspace workspace(runtime, pipeline.parameters(), assignments, pipeline.manifest().pointees,
+                        is_kernel ? std::optional(program) : std::nullopt);
     // This checks and uploads the values, so that the first repeat is timed like the others.
     pipeline.run(workspace.bindings(), spry::groups(0));
     const Grid grid = given_grid ? *given_grid : grid_of(workspace, threads);
+    // A kernel's code depends on its group size. Recording a call compiles it, outside the first repeat's time.
+    if (is_kernel) session.compile([&] { return runtime.frame().run(pipeline, workspace.bindings(), grid); });
     return session.finish(runtime, workspace, options.outputs,
                           [&] { return pipeline.run(workspace.bindings(), grid); });
   });
@@ -88,7 +93,7 @@ ExitStatus ComputeJob::perform(Session& session, const std::string& file,
 void add_run(CommandLine& command_line) {
   const auto options = std::make_shared<RunOptions>();
   Command command = command_line.add("run", "Run a compute shader on values that are given by name");
-  command.argument("FILE", options->file, "A SPIR-V binary, SPIR-V assembly or shader source")
+  command.argument("FILE", options->file, "A SPIR-V binary, SPIR-V assembly, shader source or OpenCL C")
       .arguments("VALUES", options->assignments, false, "NAME=VALUE for each binding or member");
   options->job.add_to(command);
   options->session.add_to(command);

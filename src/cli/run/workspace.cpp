@@ -29,6 +29,8 @@ bool overlap(const Parameter& one, const Parameter& other) {
          (left == one.members.end() || right == other.members.end());
 }
 
+Shape array_shape(const Layout& layout) { return layout.element ? Shape{layout.length} : Shape{}; }
+
 Result result_of(const Texture& texture) { return {read_texels(texture), texel_shape(texture), texture}; }
 
 Value texture_value(const Texture& texture, const std::optional<Sampler>& sampler) {
@@ -42,13 +44,21 @@ Value Result::plain() const { return texture ? packed : packed.packed(tight_layo
 Value Result::shaped() const { return texture ? packed : reshaped(plain(), shape); }
 
 Workspace::Workspace(Runtime runtime, Parameters parameters, const std::vector<std::string>& assignments,
-                     std::vector<LayoutPtr> pointees)
-    : runtime_(std::move(runtime)), parameters_(std::move(parameters)), pointees_(std::move(pointees)) {
+                     std::vector<LayoutPtr> pointees, std::optional<Program> kernel)
+    : runtime_(std::move(runtime)),
+      parameters_(std::move(parameters)),
+      pointees_(std::move(pointees)),
+      kernel_(std::move(kernel)) {
   // Names first, so that a misspelt one is reported before any large file is read.
   std::vector<std::pair<std::string, std::string>> pairs;
   std::vector<Parameter> named;
   for (const std::string& assignment : assignments) {
-    const std::string& name = pairs.emplace_back(split_assignment(assignment, "NAME=VALUE")).first;
+    const auto [name, text] = split_assignment(assignment, "NAME=VALUE");
+    if (const LayoutPtr layout = variable_layout(name)) {
+      kernel_->symbol(name).write(input(text, name, layout).value);
+      continue;
+    }
+    pairs.emplace_back(name, text);
     const Parameter parameter = parameters_.find(name);
     for (std::size_t i = 0; i < named.size(); ++i) {
       if (!overlap(named[i], parameter)) continue;
@@ -60,6 +70,13 @@ Workspace::Workspace(Runtime runtime, Parameters parameters, const std::vector<s
   Bindings given;
   for (const auto& [name, text] : pairs) add(name, text, given);
   make_residents(given);
+}
+
+LayoutPtr Workspace::variable_layout(const std::string& name) const {
+  if (!kernel_ || std::ranges::count(parameters_.used(), name, &Parameter::path) != 0) return nullptr;
+  const std::vector<Symbol>& symbols = kernel_->manifest().symbols;
+  const auto found = std::ranges::find(symbols, name, &Symbol::name);
+  return found == symbols.end() ? nullptr : found->layout;
 }
 
 BufferInput Workspace::input(const std::string& text, const std::string& name, const LayoutPtr& layout) const {
@@ -91,6 +108,8 @@ void Workspace::add(const std::string& name, const std::string& text, Bindings& 
     given.set(name, add_texel_buffer(parameter, name, text));
   } else if (!parameter.layout) {
     given.set(name, add_image(parameter, name, text));
+  } else if (binding.kind == BindingKind::local_memory && parse_number(text)) {
+    given.set(name, read_data(text, name, nullptr).value);
   } else if (parameter.pointee && !parse_number(text)) {
     const LayoutPtr pointee = without_block(parameter.pointee);
     given.set(name, *add_resident({&binding, element, parameter.members}, pointee, name, text).resident);
@@ -160,7 +179,7 @@ void Workspace::make_residents(const Bindings& given) {
     held.name = name;
     held.bound = value;
     if (binding.layout) held.layout = binding.layout;
-    if (binding.layout && binding.kind != BindingKind::push_constant)
+    if (binding.kind == BindingKind::uniform_buffer || binding.kind == BindingKind::storage_buffer)
       held.bound = *(held.resident = AnyResident(value));
     bindings_.set(name, held.bound);
   }
@@ -172,6 +191,8 @@ std::pair<Workspace::Key, Workspace::Members> Workspace::locate(const std::strin
     bad_request("{0} is an array of descriptors, so name one of them, as in {0}[0]", name);
   }
   if (parameter.binding->kind == BindingKind::sampler) bad_request("{} is a sampler, which holds no data", name);
+  if (parameter.binding->kind == BindingKind::local_memory)
+    bad_request("{} is local memory, which ends with its group", name);
   const Members& members = parameter.members;
   for (auto end = members.end();; --end) {
     Key key{parameter.binding, parameter.element.value_or(0), Members(members.begin(), end)};
@@ -181,6 +202,7 @@ std::pair<Workspace::Key, Workspace::Members> Workspace::locate(const std::strin
 }
 
 Shape Workspace::shape_of(const std::string& name) const {
+  if (const LayoutPtr layout = variable_layout(name)) return array_shape(*layout);
   if (const auto target = targets_.find(name); target != targets_.end()) {
     if (target->second.options().samples != 1) bad_request("{} cannot be read where it has several samples", name);
     return texel_shape(target->second);
@@ -192,6 +214,7 @@ Shape Workspace::shape_of(const std::string& name) const {
 }
 
 Result Workspace::read(const std::string& name) const {
+  if (const LayoutPtr layout = variable_layout(name)) return {kernel_->symbol(name).read_value(), array_shape(*layout)};
   if (targets_.contains(name)) return result_of(targets_.at(name));
   const auto [key, members] = locate(name);
   const Held& held = held_.at(key);
@@ -223,6 +246,9 @@ Result Workspace::interpret_like(const Texture& model, const ImageType& type, co
 }
 
 Result Workspace::interpret(const std::string& name, const std::string& text) const {
+  if (const LayoutPtr layout = variable_layout(name)) {
+    return {input(text, name, layout).value.packed(layout, name), array_shape(*layout)};
+  }
   if (targets_.contains(name)) return interpret_like(targets_.at(name), {}, name, text);
   const auto [key, members] = locate(name);
   const Held& held = held_.at(key);
@@ -241,7 +267,7 @@ std::vector<std::string> Workspace::written() const {
     const bool writes = parameter.access == Access::write || parameter.access == Access::read_write;
     for (const auto& [key, held] : held_) {
       const auto& [binding, element, members] = key;
-      if (binding != parameter.binding) continue;
+      if (binding != parameter.binding || binding->kind == BindingKind::local_memory) continue;
       if (!members.empty()) {
         // What is written through a buffer reference is not known.
         std::string name = parameter.slot + (binding->count ? fmt::format("[{}]", element) : "");

@@ -30,8 +30,9 @@ struct Result {
 class Workspace {
  public:
   /// Takes NAME=VALUE words. The manifest's `pointees` let a value hold what its buffer references point to.
+  /// With a `kernel`, its program-scope variables go by their names too.
   Workspace(Runtime runtime, Parameters parameters, const std::vector<std::string>& assignments,
-            std::vector<LayoutPtr> pointees = {});
+            std::vector<LayoutPtr> pointees = {}, std::optional<Program> kernel = std::nullopt);
 
   [[nodiscard]] const Bindings& bindings() const { return bindings_; }
 
@@ -74,6 +75,8 @@ class Workspace {
   Held& add_resident(const Key& key, LayoutPtr layout, const std::string& name, const std::string& text);
   void make_residents(const Bindings& given);
 
+  /// Null unless the name is that of a kernel's variable, and of no argument.
+  [[nodiscard]] LayoutPtr variable_layout(const std::string& name) const;
   [[nodiscard]] BufferInput input(const std::string& text, const std::string& name, const LayoutPtr& layout) const;
   [[nodiscard]] Result interpret_like(const Texture& model, const ImageType& type, const std::string& name,
                                       const std::string& text) const;
@@ -83,6 +86,7 @@ class Workspace {
   Runtime runtime_;
   Parameters parameters_;
   std::vector<LayoutPtr> pointees_;
+  std::optional<Program> kernel_;
   std::map<std::string, Texture> targets_;
   std::vector<std::string> readable_targets_;
   std::map<Key, Held> held_;

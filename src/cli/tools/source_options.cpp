@@ -75,7 +75,8 @@ void SourceOptions::add_to(Command& command) {
       .option("--env", "ENV", environment,
               "Rules to keep beyond the universal ones: vulkan1.1, opengl4.5, opencl1.2...")
       .option("--target", "ENV", target, "What text is compiled for; by default --env, else vulkan1.2")
-      .option("--language", "NAME", language, "assembly, glsl, hlsl, slang or wgsl, where the file does not tell")
+      .option("--language", "NAME", language,
+              "assembly, glsl, hlsl, slang, wgsl or opencl, where the file does not tell")
       .option("--stage", "NAME", stage, "compute, vertex, fragment..., where the file does not tell");
 }
 
@@ -120,14 +121,16 @@ std::vector<ConstantValue> parse_constants(const std::vector<std::string>& assig
 
 Language parse_language(const std::string& name, std::string_view flag) {
   constexpr std::pair<std::string_view, Language> languages[] = {
-      {"assembly", Language::assembly}, {"glsl", Language::glsl},   {"essl", Language::essl}, {"hlsl", Language::hlsl},
-      {"msl", Language::msl},           {"slang", Language::slang}, {"wgsl", Language::wgsl}};
+      {"assembly", Language::assembly}, {"glsl", Language::glsl},    {"essl", Language::essl},
+      {"hlsl", Language::hlsl},         {"msl", Language::msl},      {"slang", Language::slang},
+      {"wgsl", Language::wgsl},         {"opencl", Language::opencl}};
   for (const auto& [known, language] : languages) {
     if (name == known) return language;
   }
   bad_request(
-      "{} cannot be \"{}\"; spry reads assembly, glsl, hlsl, slang and wgsl, and writes glsl, essl, hlsl and msl", flag,
-      name);
+      "{} cannot be \"{}\"; spry reads assembly, glsl, hlsl, slang, wgsl and opencl, and writes glsl, essl, hlsl and "
+      "msl",
+      flag, name);
 }
 
 }  // namespace spry::cli
