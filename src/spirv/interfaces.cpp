@@ -9,7 +9,12 @@
 namespace spry::spirv {
 namespace {
 
-/// For each function, the functions and global variables that it mentions.
+bool can_mention_variables(spv::Op opcode) {
+  return opcode == spv::OpVariable || opcode == spv::OpSpecConstantOp || opcode == spv::OpConstantComposite ||
+         opcode == spv::OpSpecConstantComposite;
+}
+
+/// For each function, global variable or constant, those that it mentions.
 struct Mentions {
   const Module& module;
   std::unordered_map<Id, std::vector<Id>> by_function;
@@ -17,12 +22,13 @@ struct Mentions {
 
   void note(const spv_parsed_instruction_t& instruction) {
     if (instruction.opcode == spv::OpFunction) function = instruction.result_id;
-    if (function == 0) return;
+    if (function == 0 && !can_mention_variables(static_cast<spv::Op>(instruction.opcode))) return;
     for (const spv_parsed_operand_t& operand : std::span(instruction.operands, instruction.num_operands)) {
       if (operand.type != SPV_OPERAND_TYPE_ID) continue;
       const Instruction* target = module.find(instruction.words[operand.offset]);
-      if (target != nullptr && (target->opcode == spv::OpFunction || is_global_variable(*target))) {
-        by_function[function].push_back(target->result);
+      if (target != nullptr &&
+          (target->opcode == spv::OpFunction || is_global_variable(*target) || by_function.contains(target->result))) {
+        by_function[function != 0 ? function : instruction.result_id].push_back(target->result);
       }
     }
   }
@@ -81,12 +87,10 @@ Module with_complete_interfaces(const Module& module, std::uint32_t version) {
     for (std::size_t i = 0; i < reached.size(); ++i) {
       const Instruction& target = module.definition(reached[i]);
       if (!seen.insert(target.result).second) continue;
-      if (target.opcode == spv::OpFunction) {
-        const std::vector<Id>& more = mentions[target.result];
-        reached.insert(reached.end(), more.begin(), more.end());
-      } else if (version >= version_word(1, 4) || is_stage_variable(target)) {
+      const std::vector<Id>& more = mentions[target.result];
+      reached.insert(reached.end(), more.begin(), more.end());
+      if (version >= version_word(1, 4) ? is_global_variable(target) : is_stage_variable(target))
         words.push_back(target.result);
-      }
     }
     writer.add(spv::OpEntryPoint, words);
   }

@@ -10,6 +10,7 @@
 #include "spirv/constants.hpp"
 #include "spirv/interfaces.hpp"
 #include "spirv/names.hpp"
+#include "spirv/retype.hpp"
 #include "spirv/tools.hpp"
 #include "spirv/validate.hpp"
 #include "spirv/writer.hpp"
@@ -61,6 +62,8 @@ std::string spell(const Module& module, Id id, int depth = 0) {
     case spv::OpTypeStruct: return "{" + list(0) + "}";
     case spv::OpTypePointer:
       if (type.operand(0) == spv::StorageClassPhysicalStorageBuffer) return "buffer reference";
+      if (module.declares(spv::CapabilityKernel))  // See retype.hpp.
+        return name_of(static_cast<spv::StorageClass>(type.operand(0))) + " pointer";
       return fmt::format("{} {}*", name_of(static_cast<spv::StorageClass>(type.operand(0))), inner(1));
     case spv::OpTypeFunction: return fmt::format("{}({})", inner(0), list(1));
     default: return name_of(type.opcode);
@@ -83,7 +86,15 @@ std::string unresolved(const Symbol& import, const std::map<std::string_view, Sy
                      nearest.empty() ? "" : fmt::format("; did you mean \"{}\"?", nearest));
 }
 
-void check_symbols(std::span<const Module> modules, bool library) {
+/// A kernel's built-in functions are imports with reserved names, and so is its dynamic shared memory.
+bool device_may_provide(const Symbol& import) {
+  if (!import.module->declares(spv::CapabilityKernel)) return false;
+  if (import.definition->opcode == spv::OpVariable) return import.definition->operand(0) == spv::StorageClassWorkgroup;
+  return import.name.starts_with('_') || import.name == "printf";
+}
+
+/// Gives the exports.
+std::map<std::string_view, Symbol> check_symbols(std::span<const Module> modules, bool library) {
   constexpr std::size_t most_reported = 50;
   std::vector<std::string> faults;
   std::map<std::string_view, Symbol> exports;
@@ -100,7 +111,7 @@ void check_symbols(std::span<const Module> modules, bool library) {
       if (faults.size() == most_reported) break;
       const auto found = exports.find(import.name);
       if (found == exports.end()) {
-        if (!library) faults.push_back(unresolved(import, exports));
+        if (!library && !device_may_provide(import)) faults.push_back(unresolved(import, exports));
       } else if (type_of(import) != type_of(found->second)) {
         faults.push_back(fmt::format("{}: \"{}\" has the wrong type: it is imported as {}, but {} exports it as {}",
                                      module.name(), import.name, type_of(import), found->second.module->name(),
@@ -109,6 +120,16 @@ void check_symbols(std::span<const Module> modules, bool library) {
     }
   }
   if (!faults.empty()) bad_program("{}", fmt::join(faults, "\n"));
+  return exports;
+}
+
+std::vector<std::uint32_t> words_to_link(const Module& module, const std::map<std::string_view, Symbol>& exports) {
+  if (!module.declares(spv::CapabilityKernel)) return module.words();
+  std::unordered_set<Id> resolved;
+  for (const Symbol& import : symbols_of(module, spv::LinkageTypeImport)) {
+    if (exports.contains(import.name)) resolved.insert(import.definition->result);
+  }
+  return with_imports_set_aside(module, resolved).words();
 }
 
 /// The linker takes only modules of one version.
@@ -123,12 +144,15 @@ std::uint32_t common_version(std::span<const Module> modules) {
 
 Module link(std::span<const Module> modules, bool library) {
   if (modules.empty()) bad_request("there are no modules to link");
-  check_symbols(modules, library);
+  const std::map<std::string_view, Symbol> exports = check_symbols(modules, library);
+  // Kernels keep their exports, by which the host knows their variables.
+  const bool has_kernels =
+      std::ranges::any_of(modules, [](const Module& each) { return each.declares(spv::CapabilityKernel); });
   const std::uint32_t version = common_version(modules);
   std::vector<std::vector<std::uint32_t>> binaries;
   std::vector<std::string_view> names;
   for (const Module& module : modules) {
-    binaries.push_back(module.words());
+    binaries.push_back(words_to_link(module, exports));
     binaries.back()[1] = version;
     names.emplace_back(module.name());
   }
@@ -137,14 +161,16 @@ Module link(std::span<const Module> modules, bool library) {
   spvtools::Context context(any_version);
   context.SetMessageConsumer(error.consumer());
   spvtools::LinkerOptions options;
-  options.SetCreateLibrary(library);
-  options.SetAllowPartialLinkage(library);
+  options.SetCreateLibrary(library || has_kernels);
+  options.SetAllowPartialLinkage(library || has_kernels);
   std::vector<std::uint32_t> words;
   if (spvtools::Link(context, binaries, &words, options) != SPV_SUCCESS) {
     bad_program("cannot link {}: {}", fmt::join(names, ", "), error.message);
   }
+  Module linked(std::move(words), modules.front().name());
+  if (has_kernels) linked = with_imports_cast(linked);
   // An entry now reaches the variables that its imported functions use.
-  Module linked = with_complete_interfaces(Module(std::move(words), modules.front().name()), version);
+  linked = with_complete_interfaces(linked, version);
   if (const std::string fault = fault_after_change(linked); !fault.empty()) {
     bad_program("{} do not make a valid module together: {}", fmt::join(names, ", "), fault);
   }

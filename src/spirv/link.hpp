@@ -7,6 +7,7 @@
 namespace spry::spirv {
 
 /// Joins valid modules into one that has the first one's name. A library keeps its exports and may still import.
+/// So do kernels, whose imports must then be ones that a device could provide.
 Module link(std::span<const Module> modules, bool library);
 
 /// A valid shader without its exports and the Linkage capability, which no device has. An import is a `program` error.
