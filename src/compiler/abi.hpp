@@ -47,6 +47,7 @@ enum class HostFunction : std::uint8_t {
   find_allocation,  // An address, to the byte offset of its range among the allocations, or one past them.
   print,            // See `Printer`.
   check,            // See compiler/check/abi.hpp.
+  maths,            // The functions that kernels need more precisely than is worth doing inline.
   count,
 };
 
@@ -79,12 +80,16 @@ struct Argument {
     allocations,  // A `Range` for each buffer that raw pointers may reach, by rising address.
     stage,        // The rasteriser's; the binding is a `StageRange`.
     checker,      // See compiler/check/abi.hpp.
+    pointer,      // All that a pointer among a kernel's arguments can reach: its slot's buffer, or its allocation.
   };
+
+  static constexpr std::uint32_t no_slot = ~0U;  // The binding of a pointer inside a struct.
 
   Kind kind = Kind::descriptor;
   std::uint32_t set = 0;
   std::uint32_t binding = 0;
   std::uint32_t least_size = 0;  // Bytes that the code reads without a test.
+  std::uint32_t offset = 0;      // Of a pointer's address, in the push constants.
 
   bool operator==(const Argument&) const = default;
 };

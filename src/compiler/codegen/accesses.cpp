@@ -13,19 +13,21 @@ constexpr std::int64_t largest_scale = std::int64_t{1} << 30;
 constexpr std::int64_t largest_extent = 64;
 constexpr std::size_t most_open_groups = 16;
 
-void add_terms(const Node* node, std::int64_t scale, int depth, const Shapes& shapes, LinearOffset& sum) {
+void add_terms(const Node* node, std::int64_t scale, int depth, bool may_flip, const Shapes& shapes,
+               LinearOffset& sum) {
   const Node* last = node->operands.empty() ? nullptr : node->operands.back();
   if (node->is_constant()) {
     sum.constant = static_cast<std::int64_t>(sum.constant + node->immediate * scale);
   } else if ((node->op == Op::add || node->op == Op::sub) && depth < 8) {
-    add_terms(node->operands[0], scale, depth + 1, shapes, sum);
-    add_terms(last, node->op == Op::add ? scale : -scale, depth + 1, shapes, sum);
+    add_terms(node->operands[0], scale, depth + 1, may_flip, shapes, sum);
+    add_terms(last, node->op == Op::add ? scale : -scale, depth + 1, may_flip, shapes, sum);
   } else if (node->op == Op::mul && last->is_constant() &&
              last->immediate - 1 < static_cast<std::uint64_t>(largest_scale / std::abs(scale))) {
-    add_terms(node->operands[0], scale * last->signed_value(), depth + 1, shapes, sum);
+    add_terms(node->operands[0], scale * last->signed_value(), depth + 1, may_flip, shapes, sum);
   } else {
     // An unsigned index of 2^31 or more, times four, is outside every range whichever way it is extended.
-    const bool extends = node->op == Op::sext || (node->op == Op::zext && scale >= 4 && !shapes[node].is_uniform());
+    const bool extends =
+        node->op == Op::sext || (node->op == Op::zext && scale >= 4 && may_flip && !shapes[node].is_uniform());
     sum.terms.push_back({extends && last->type == Type::i32 ? last : node, scale});
   }
 }
@@ -140,7 +142,11 @@ class Grouper {
 
 LinearOffset linearise(const Node* offset, const Shapes& shapes) {
   LinearOffset sum;
-  add_terms(offset, 1, 0, shapes, sum);
+  add_terms(offset, 1, 0, true, shapes, sum);
+  // A kernel's 64-bit difference can bring a large unsigned index back inside.
+  const bool subtracts = std::ranges::any_of(
+      sum.terms, [](const Term& term) { return term.scale < 0 && term.index->op != Op::object_base; });
+  if (subtracts || sum.constant < -largest_scale) add_terms(offset, 1, 0, false, shapes, sum = {});
   return sum;
 }
 

@@ -246,7 +246,12 @@ Value* Emitter::object_pointer(std::size_t index) {
   }
   if (object.space == ir::Space::constant) {
     Value*& global = constant_objects_[index];
-    if (global == nullptr) global = builder.CreateGlobalString(object.bytes + std::string(range_padding, '\0'));
+    if (global != nullptr) return global;
+    llvm::GlobalVariable* bytes = builder.CreateGlobalString(object.bytes + std::string(range_padding, '\0'));
+    // A kernel can cast its way to a store here, which must not fault.
+    bytes->setConstant(!object.addressable);
+    bytes->setAlignment(llvm::Align(scratch_alignment));
+    global = bytes;
     return global;
   }
   const bool per_gang = object.space == ir::Space::gang && private_memory_per_gang;

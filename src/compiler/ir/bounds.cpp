@@ -39,7 +39,7 @@ std::uint64_t max_of(const Program& program, const Node& node) {
     case Op::lane_index: return program.width - 1;
     case Op::gang_index: return program.gang_count() - 1;
     case Op::group_id:
-    case Op::group_count: return all_ones(Type::i32) / 2;
+    case Op::group_count: return program.most_groups.at(node.immediate);
     case Op::ballot: return low_bits(program.width);
     case Op::popcount:
     case Op::leading_zeros:

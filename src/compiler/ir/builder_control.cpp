@@ -15,7 +15,7 @@ constexpr std::size_t nesting_limit = 2000;
 constexpr int cheap_cost = 12;
 
 int speculation_cost(const Program& program, const Node& node) {
-  if (!is_movable(program, node) || node.op == Op::call) return cheap_cost + 1;
+  if (!is_movable(program, node) || node.op == Op::call || is_look_up(node.op)) return cheap_cost + 1;
   if (node.op == Op::load) return node.operands[2]->is_constant() ? 0 : cheap_cost + 1;
   const bool divides = (node.op >= Op::udiv && node.op <= Op::srem) || node.op == Op::fdiv || node.op == Op::sqrt;
   return divides ? 6 : 1;
@@ -149,7 +149,9 @@ Nodes Builder::close_branch(Node* branch) {
   }
   if (arms.leaves.size() > (body_stays || otherwise_stays ? 1U : 0U)) return place_construct(branch);
 
-  if (body_stays || (!otherwise_stays && arms.body.size() > arms.otherwise.size())) {
+  // A loop's own `repeat` is best last in its body, where it lets rounds be counted.
+  const auto weight = [](const Sequence& arm) { return std::pair(arm.back()->op == Op::repeat, arm.size()); };
+  if (body_stays || (!otherwise_stays && weight(arms.body) > weight(arms.otherwise))) {
     std::swap(arms.body, arms.otherwise);
     branch->operands[0] = logical_not(branch->operands[0]);
   }

@@ -18,6 +18,13 @@ bool is_not(const Node* node) {
   return node->type == Type::boolean && node->op == Op::bit_xor && node->operands[1]->is_constant(1);
 }
 
+bool is_complement(const Node* node) {
+  return node->op == Op::bit_xor && node->operands[1]->is_constant(all_ones(node->type));
+}
+
+/// Whether all of one value's bits are lower than all of another's.
+bool is_below(const Node* low, const Node* high) { return low->max <= low_bits(high->zeros); }
+
 Node* negate_comparison(Builder& builder, const Node* comparison) {
   if (!is_comparison(comparison->op)) return nullptr;
   Node* a = comparison->operands[0];
@@ -124,7 +131,17 @@ Node* fold_integer(Builder& builder, Op op, Node* a, Node* b) {
   if (a == b) {
     if (Node* folded = fold_same_operands(builder, op, a)) return folded;
   }
-  if (b->is_constant()) return fold_with_constant(builder, op, a, b);
+  const bool is_kernel = builder.program().is_kernel;
+  // LLVM writes a sum without carries as an `or`, and `b - a - 1` with a complement.
+  if (is_kernel && op == Op::bit_or && is_integer(a->type) && (is_below(a, b) || is_below(b, a)))
+    return builder.binary(Op::add, a, b);
+  if (is_kernel && op == Op::add && (is_complement(a) || is_complement(b))) {
+    if (is_complement(a)) std::swap(a, b);
+    return builder.binary(Op::add, builder.binary(Op::sub, a, b->operands[0]), b->operands[1]);
+  }
+  if (Node* folded = b->is_constant() ? fold_with_constant(builder, op, a, b) : nullptr) return folded;
+  if (Node* folded = is_kernel && a->type == Type::i64 ? fold_wide(builder, op, a, b) : nullptr) return folded;
+  if (b->is_constant()) return nullptr;
   if (a->is_constant() && (op == Op::ult || op == Op::ule)) {
     if (op == Op::ule && a->immediate == 0) return builder.boolean(true);
     if (b->max < a->immediate + (op == Op::ult && a->immediate != ~0ULL ? 1 : 0)) return builder.boolean(false);
@@ -172,7 +189,11 @@ Node* fold_conversion(Builder& builder, Op op, Type type, Node* x) {
     case Op::bitcast:
       return x->type == type ? x : x->op == Op::bitcast ? builder.convert(op, type, x->operands[0]) : nullptr;
     case Op::float_convert: return x->type == type ? x : nullptr;
-    case Op::narrow: return extended ? builder.resize(x->operands[0], type, x->op == Op::sext) : nullptr;
+    case Op::narrow:
+      if (extended) return builder.resize(x->operands[0], type, x->op == Op::sext);
+      return builder.program().is_kernel ? fold_narrowing(builder, type, x) : nullptr;
+    case Op::signed_to_float:
+      return x->op == Op::sext && x->type == Type::i64 ? builder.convert(op, type, x->operands[0]) : nullptr;
     case Op::zext: return x->is_non_negative() ? builder.convert(Op::sext, type, x) : nullptr;
     case Op::sext: return x->op == Op::sext ? builder.convert(op, type, x->operands[0]) : nullptr;
     // Before AVX-512, x86 converts only signed integers in one instruction.
@@ -190,6 +211,7 @@ Node* fold(Builder& builder, Op op, Type type, const Nodes& operands, Flags flag
     std::ranges::transform(operands, bits.begin(), &Node::immediate);
     return builder.constant(type, evaluate(op, type, operands[0]->type, std::span(bits).first(operands.size())));
   }
+  if (is_look_up(op)) return nullptr;
   if (op == Op::umin && (flags & flag::in_range) != 0)
     return operands[0]->max <= operands[1]->max ? operands[0] : nullptr;
   if (op == Op::select) return fold_select(builder, operands[0], operands[1], operands[2]);

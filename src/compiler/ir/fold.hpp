@@ -14,4 +14,8 @@ void derive_bounds(const Program& program, Node& node);
 /// outermost right-hand term of a sum, so that neighbouring addresses differ only there.
 Node* fold(Builder& builder, Op op, Type type, const Nodes& operands, Flags flags);
 
+/// The parts of `fold` that do 64-bit work in 32 bits.
+Node* fold_wide(Builder& builder, Op op, Node* a, Node* b);
+Node* fold_narrowing(Builder& builder, Type type, Node* x);
+
 }  // namespace spry::ir

@@ -60,6 +60,9 @@ enum class OpKind : std::uint8_t {
   X(shl, pure) X(lshr, pure) X(ashr, pure)                /* The count is taken modulo the width. */ \
   X(umin, commutative) X(umax, commutative) X(smin, commutative) X(smax, commutative) \
   X(popcount, pure) X(leading_zeros, pure) X(trailing_zeros, pure) X(bit_reverse, pure) \
+  X(base_at, pure)            /* Of the object at an address, given the base of the table of allocations; */ \
+  X(size_at, pure)            /* zero if there is none. The immediate is one if it must be in global memory. */ \
+  X(space_at, pure)           /* These two take the base in place of the address. */ \
   X(eq, commutative) X(ne, commutative) X(ult, pure) X(ule, pure) X(slt, pure) X(sle, pure) \
   X(feq, commutative) X(flt, pure) X(fle, pure)           /* False for a NaN. */ \
   X(fadd, commutative) X(fsub, pure) X(fmul, commutative) X(fdiv, pure) \
@@ -113,6 +116,7 @@ constexpr std::string_view name_of(Op op) { return op_table[static_cast<int>(op)
 constexpr OpKind kind_of(Op op) { return op_table[static_cast<int>(op)].kind; }
 constexpr bool is_pure(Op op) { return kind_of(op) == OpKind::pure || kind_of(op) == OpKind::commutative; }
 constexpr bool is_comparison(Op op) { return op >= Op::eq && op <= Op::fle; }
+constexpr bool is_look_up(Op op) { return op >= Op::base_at && op <= Op::space_at; }
 constexpr bool is_access(Op op) { return op >= Op::load && op <= Op::atomic; }
 
 /// An atomic's immediate is the `Op` that combines the old value with the new, or one of these.

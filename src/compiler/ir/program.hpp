@@ -6,6 +6,7 @@
 // they hold; it gets further only as a jump's operand.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <map>
 #include <memory>
@@ -76,8 +77,9 @@ struct Object {
   std::uint64_t size = 0;      // Zero for an argument whose size comes with the launch.
   std::uint32_t argument = 0;  // Its index among the launch's ranges.
   bool read_only = false;
-  bool aliased = false;  // May overlap another object.
-  std::string bytes;     // A constant's contents.
+  bool aliased = false;      // May overlap another object.
+  bool addressable = false;  // A kernel's bare address may lead to it.
+  std::string bytes;         // A constant's contents.
 };
 
 /// How far a value is known to be the same. Each level includes those before it.
@@ -144,7 +146,10 @@ class Program {
   std::uint32_t invocations;  // In a workgroup.
   /// How many neighbouring lanes differ only in x, and so tend to touch neighbouring memory.
   std::uint32_t run_length = width;
-  Node* root = nullptr;  // A block without results.
+  /// No workgroup count is higher.
+  std::array<std::uint32_t, 3> most_groups{INT32_MAX, INT32_MAX, INT32_MAX};
+  bool is_kernel = false;  // Whether its pointers can be bare addresses, and its memory has no types.
+  Node* root = nullptr;    // A block without results.
   std::vector<Object> objects;
   std::vector<Slot> slots;
   std::vector<Location> locations{Location{}};

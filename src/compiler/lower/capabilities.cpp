@@ -9,8 +9,6 @@ namespace {
 // Declaring one of these changes nothing until an instruction or type of it is met, and those are refused by name.
 // So only capabilities that would silently change a result are listed as lacking.
 constexpr spv::Capability lacking[] = {
-    spv::CapabilityKernel,
-    spv::CapabilityAddresses,
     spv::CapabilityDenormFlushToZero,
     spv::CapabilityRoundingModeRTZ,
     spv::CapabilityComputeDerivativeGroupQuadsNV,

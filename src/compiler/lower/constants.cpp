@@ -20,7 +20,8 @@ bool is_all_zero(const Instruction& constant) {
 void write_parts(const TypeInfo& type, std::span<Node* const> parts, char* bytes) {
   if (type.kind == Kind::pointer) return;  // A constant pointer is null.
   if (type.kind == Kind::scalar) {
-    if (!parts[0]->is_floating()) internal_error("a constant did not fold");
+    if (!parts[0]->is_constant() && parts[0]->op != Op::undefined)
+      unsupported("a constant that holds an address as an integer is not supported");
     std::memcpy(bytes, &parts[0]->immediate, type.natural_size);
     return;
   }
@@ -44,9 +45,18 @@ void write_constant(Lowering& lowering, Id id, char* bytes) {
   }
 }
 
+void store_constant(Lowering& lowering, const Place& to, Id id) {
+  const Instruction& constant = lowering.module.definition(id);
+  if (!is_composite(constant)) return lowering.store(to, lowering.value(id));
+  for (std::uint64_t i = 0; i < to.type->length; ++i)
+    store_constant(lowering, lowering.child(to, i), constant.operand(i));
+}
+
 }  // namespace
 
 Value Lowering::zero(const TypeInfo& type, Op op) {
+  if (type.kind == Kind::pointer && kernel)
+    return Address{builder.i64(0), builder.i64(0), builder.program().floating(op, Type::i64)};
   // Every load from an empty object gives zero.
   if (type.in_memory() || type.kind == Kind::pointer) {
     return {Address{builder.i64(0), builder.i64(0), builder.i64(0)}, placement_in(type.storage)};
@@ -64,6 +74,12 @@ Value Lowering::zero(const TypeInfo& type, Op op) {
 Place Lowering::constant_place(Id id) {
   if (const auto found = constant_places_.find(id); found != constant_places_.end()) return found->second;
   const TypeInfo& type = type_of(id);
+  // Addresses are known only at run time.
+  if (kernel && (type.holds_pointers || type.holds_handles) && !is_all_zero(module.definition(id))) {
+    const Place copy = allocate(type, module.name_of(id));
+    store_constant(*this, copy, id);
+    return copy;
+  }
   const Place place = allocate(type, module.name_of(id), ir::Space::constant);
   std::string bytes(type.natural_size, '\0');
   write_constant(*this, id, bytes.data());
@@ -75,6 +91,8 @@ Place Lowering::constant_place(Id id) {
 
 Value Lowering::constant(const Instruction& instruction) {
   const TypeInfo& type = types[instruction.type];
+  if (instruction.opcode == spv::OpFunction || instruction.opcode == spv::OpConstantFunctionPointerINTEL)
+    unsupported("function pointers are not supported on the CPU device");
   if (is_all_zero(instruction)) return zero(type, instruction.opcode == spv::OpUndef ? Op::undefined : Op::constant);
   if (type.in_memory()) return constant_place(instruction.result).address;
   if (is_composite(instruction)) {
@@ -83,9 +101,10 @@ Value Lowering::constant(const Instruction& instruction) {
     return parts;
   }
   if (instruction.opcode != spv::OpSpecConstantOp)
-    return expr(builder.constant(type.scalar, constant_bits(instruction)));
+    return expr(
+        builder.constant(type.scalar, constant_bits(instruction) & ir::all_ones(type.scalar) >> type.spare_bits));
 
-  // Its operands are constants, so the builder folds it to one.
+  // Its operands are constants, so the builder folds it to one, unless it depends on a kernel's address.
   const ir::Flags interrupted = builder.float_flags;
   lower({static_cast<spv::Op>(instruction.operand(0)), instruction.type, instruction.result,
          instruction.operands_from(1)});

@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "compiler/lower/fragment.hpp"
-#include "compiler/lower/lowering.hpp"
+#include "compiler/lower/kernel.hpp"
 #include "compiler/lower/structure.hpp"
 #include "spirv/names.hpp"
 #include "support/error.hpp"
@@ -17,7 +17,7 @@ class Inliner {
       : lowering_(lowering),
         builder_(lowering.builder),
         plan_(plan_structure(lowering.module, function)),
-        returned_(lowering.allocate(lowering.types[function[0].type])),
+        returned_(lowering.temporary(function[0].type)),
         left_for_(plan_.blocks.size()),
         loops_(plan_.blocks.size()) {}
 
@@ -67,6 +67,7 @@ class Inliner {
 
   Next lower_block(std::size_t index) {
     const PlannedBlock& block = plan_.blocks[index];
+    if (!block.entries.empty()) return lower_dispatcher(index);
     for (const Instruction& instruction : block.instructions.first(block.instructions.size() - 1)) {
       if (instruction.opcode == spv::OpPhi) {
         lowering_.define(instruction.result, lowering_.load(variable_of(instruction)));
@@ -92,6 +93,23 @@ class Inliner {
     return close_for(block.followers);
   }
 
+  Next lower_dispatcher(std::size_t index) {
+    const PlannedBlock& block = plan_.blocks[index];
+    const Expr chosen = lowering_.expr(builder_.load(Type::i32, next_entry()));
+    open_for(block.followers, [&] { return builder_.open_block(); });
+    for (const Id entry : block.entries | std::views::drop(1)) {
+      builder_.when(equal(chosen, entry), [&] { lower_from(go_to(index, entry)); });
+    }
+    lower_from(go_to(index, block.entries[0]));
+    return close_for(block.followers);
+  }
+
+  /// Holds the label that a dispatcher is to go on to.
+  const Address& next_entry() {
+    if (next_entry_.base == nullptr) next_entry_ = builder_.allocate({.size = sizeof(Id)});
+    return next_entry_;
+  }
+
   Next lower_terminator(std::size_t from, const Instruction& terminator) {
     switch (terminator.opcode) {
       case spv::OpBranch: return branch(from, terminator.operand(0));
@@ -102,8 +120,10 @@ class Inliner {
         if (lowering_.fragment == nullptr) bad_program("only a fragment shader can discard");
         lowering_.fragment->terminate();
         break;
-      case spv::OpReturn:
-      case spv::OpUnreachable: break;
+      case spv::OpUnreachable:
+        if (lowering_.kernel) builder_.leave(builder_.root());  // It follows a trap or a failed assertion.
+        break;
+      case spv::OpReturn: break;
       default: unsupported("{} is not supported on the CPU device", spirv::name_of(terminator.opcode));
     }
     builder_.leave(body_);
@@ -121,8 +141,16 @@ class Inliner {
   }
 
   Next branch(std::size_t from, Id label) {
+    lowering_.forget_placed_constants();
+    set_phis(plan_.blocks[plan_.index_of.at(label)], plan_.blocks[from].label);
+    const auto dispatcher = plan_.dispatcher_of.find(label);
+    if (dispatcher == plan_.dispatcher_of.end()) return go_to(from, label);
+    builder_.store(next_entry(), builder_.i32(label));
+    return go_to(from, dispatcher->second);
+  }
+
+  Next go_to(std::size_t from, Id label) {
     const std::size_t to = plan_.index_of.at(label);
-    set_phis(plan_.blocks[to], plan_.blocks[from].label);
     if (to <= from) {
       builder_.repeat(loops_[to]);
     } else if (plan_.blocks[to].is_follower) {
@@ -145,7 +173,7 @@ class Inliner {
 
   const Place& variable_of(const Instruction& phi) {
     const auto [found, is_new] = phi_variables_.try_emplace(phi.result);
-    if (is_new) found->second = lowering_.allocate(lowering_.types[phi.type], lowering_.module.name_of(phi.result));
+    if (is_new) found->second = lowering_.temporary(phi.type, spirv::source_name(lowering_.module, phi.result));
     return found->second;
   }
 
@@ -153,6 +181,7 @@ class Inliner {
   ir::Builder& builder_;
   Plan plan_;
   Place returned_;
+  Address next_entry_;
   Node* body_ = nullptr;
   Nodes left_for_;  // By follower: the construct to leave to get there.
   Nodes loops_;     // By header.
@@ -163,13 +192,22 @@ class Inliner {
 
 Value Lowering::call(Id function, std::vector<Value> arguments) {
   if (std::ranges::count(call_stack_, function) != 0) {
-    unsupported("\"{}\" is recursive, and recursion is not supported", module.name_of(function));
+    unsupported("\"{}\" is recursive, and recursion is not supported", spirv::source_name(module, function));
   }
   const std::span<const Instruction> instructions = module.function(function);
   auto argument = arguments.begin();
   for (const Instruction& instruction : instructions) {
     if (instruction.opcode == spv::OpLabel) break;
-    if (instruction.opcode == spv::OpFunctionParameter) define(instruction.result, std::move(*argument++));
+    if (instruction.opcode != spv::OpFunctionParameter) continue;
+    const auto has = [&](spv::FunctionParameterAttribute kind) {
+      return kernel && kernel->attributes.has(instruction.result, kind);
+    };
+    // An entry's own arguments have been copied already.
+    const bool copies = !call_stack_.empty() && has(spv::FunctionParameterAttributeByVal) &&
+                        types[instruction.type].kind == TypeInfo::Kind::pointer &&
+                        !has(spv::FunctionParameterAttributeNoWrite);
+    define(instruction.result, copies ? copy_for_callee(*this, instruction, argument->address()).address : *argument);
+    ++argument;
   }
   const ir::Location caller = line_;
   call_stack_.push_back(function);

@@ -1,12 +1,14 @@
 #include "compiler/lower/lower.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
 #include "compiler/check/notes.hpp"
 #include "compiler/lower/fragment.hpp"
-#include "compiler/lower/lowering.hpp"
+#include "compiler/lower/kernel.hpp"
 #include "spirv/names.hpp"
 #include "support/error.hpp"
 
@@ -22,8 +24,21 @@ bool uses_subgroups(const spirv::Module& module) {
   return std::ranges::any_of(module.capabilities(), [](spv::Capability capability) {
     return (capability >= spv::CapabilityGroupNonUniform && capability <= spv::CapabilityGroupNonUniformQuad) ||
            capability == spv::CapabilitySubgroupBallotKHR || capability == spv::CapabilitySubgroupVoteKHR ||
-           capability == spv::CapabilityGroupNonUniformRotateKHR;
+           capability == spv::CapabilityGroupNonUniformRotateKHR || capability == spv::CapabilityGroups ||
+           capability == spv::CapabilitySubgroupDispatch || capability == spv::CapabilitySubgroupShuffleINTEL ||
+           capability == spv::CapabilitySubgroupBufferBlockIOINTEL;
   });
+}
+
+/// Whether a decoration is that of a kernel's subgroup built-in, or of an imported function, which could be anything.
+bool tells_gangs_apart(const spirv::Module& module, const Instruction& decoration) {
+  if (decoration.operand(1) == spv::DecorationBuiltIn) {
+    return decoration.operand(2) >= spv::BuiltInSubgroupSize &&
+           decoration.operand(2) <= spv::BuiltInSubgroupLocalInvocationId;
+  }
+  return decoration.operand(1) == spv::DecorationLinkageAttributes &&
+         decoration.operands.back() == spv::LinkageTypeImport &&
+         module.definition(decoration.operand(0)).opcode == spv::OpFunction;
 }
 
 /// Whether workgroups could notice that they share a gang: through shared memory, or by waiting for each other.
@@ -33,8 +48,10 @@ bool groups_must_stay_apart(const spirv::Module& module) {
   };
   return std::ranges::any_of(module.instructions(), [&](const Instruction& instruction) {
     switch (instruction.opcode) {
-      case spv::OpVariable: return instruction.operand(0) == spv::StorageClassWorkgroup;
-      case spv::OpDecorate: return polled(instruction.operand(1));
+      case spv::OpTypePointer: return instruction.operand(0) == spv::StorageClassWorkgroup;
+      case spv::OpDecorate: return polled(instruction.operand(1)) || tells_gangs_apart(module, instruction);
+      case spv::OpLoad:
+        return instruction.operands.size() > 1 && (instruction.operand(1) & spv::MemoryAccessVolatileMask) != 0;
       case spv::OpMemberDecorate: return polled(instruction.operand(2));
       case spv::OpCapability: return instruction.operand(0) == spv::CapabilityVulkanMemoryModel;
       case spv::OpControlBarrier: return true;
@@ -94,11 +111,57 @@ Lowers lower_miscellaneous(Lowering& lowering, const Instruction& instruction) {
 constexpr Lowers (*families[])(Lowering&, const Instruction&) = {
     lower_print,           lower_kernel_library, lower_pointer,    lower_miscellaneous,
     lower_composite,       lower_arithmetic,     lower_conversion, lower_linear_algebra,
-    lower_synchronisation, lower_subgroup,       lower_image,
+    lower_synchronisation, lower_subgroup,       lower_image,      lower_physical_pointer,
 };
 
+Lowers lower_by_family(Lowering& lowering, const Instruction& instruction) {
+  for (const auto family : families) {
+    if (Lowers result = family(lowering, instruction)) return result;
+  }
+  return std::nullopt;
+}
+
+ir::Flags float_flags_of(const Lowering& lowering, const Instruction& instruction) {
+  const spirv::Module& module = lowering.module;
+  if (lowering.exact_floats ||
+      (instruction.result != 0 && module.decoration(instruction.result, spv::DecorationNoContraction)))
+    return ir::flag::exact;
+  if (lowering.options.fast_math) return ir::flag::fast;
+  // Inside the library's functions, only their stated precision counts.
+  const bool is_own_arithmetic = instruction.opcode >= spv::OpFAdd && instruction.opcode <= spv::OpVectorTimesScalar;
+  return lowering.kernel && lowering.kernel->forbids_contraction && is_own_arithmetic ? ir::flag::exact : 0;
+}
+
+[[noreturn]] void refuse(spv::Op opcode) {
+  const auto is_within = [&](spv::Op first, spv::Op last) { return opcode >= first && opcode <= last; };
+  const std::string name = spirv::name_of(opcode);
+  if (opcode == spv::OpFunctionPointerCallINTEL)
+    unsupported("function pointers are not supported on the CPU device ({})", name);
+  if (is_within(spv::OpReadPipe, spv::OpGroupCommitWritePipe))
+    unsupported("pipes are not supported on the CPU device ({})", name);
+  if (is_within(spv::OpEnqueueMarker, spv::OpBuildNDRange))
+    unsupported("device-side enqueue is not supported on the CPU device ({})", name);
+  if (is_within(spv::OpNamedBarrierInitialize, spv::OpMemoryNamedBarrier))
+    unsupported("named barriers are not supported on the CPU device ({})", name);
+  unsupported("{} is not supported on the CPU device", name);
+}
+
+void require_64_bit_addresses(const spirv::Module& module) {
+  for (const Instruction& instruction : module.instructions()) {
+    if (instruction.opcode == spv::OpMemoryModel && instruction.operand(0) == spv::AddressingModelPhysical32)
+      unsupported("the addressing model Physical32 is not supported; compile it for spirv64 or spir64");
+  }
+}
+
+/// Global ids are worked out in 32 bits where they are known to fit.
+void bound_group_ids(ir::Program& program, const Grid& grid) {
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    program.most_groups[axis] = LaunchVariant::usual_grid_limit / grid.workgroup_size[axis];
+}
+
 void lower_compute_stage(Lowering& lowering) {
-  const Instruction& entry = find_entry(lowering.module, lowering.options.entry, spv::ExecutionModelGLCompute);
+  const Instruction& entry = find_entry(lowering.module, lowering.options.entry,
+                                        lowering.kernel ? spv::ExecutionModelKernel : spv::ExecutionModelGLCompute);
   ir::Builder& builder = lowering.builder;
   if (lowering.grid.fused_groups > 1) {
     const Expr group = compute_built_in(lowering, spv::BuiltInWorkgroupId)[0];
@@ -107,17 +170,29 @@ void lower_compute_stage(Lowering& lowering) {
   }
   if (lowering.options.debug.any()) lowering.invocation = compute_built_in(lowering, spv::BuiltInGlobalInvocationId);
   lowering.initialise_variables();
-  lowering.call(entry.operand(1), {});
+  if (lowering.kernel) {
+    call_kernel(lowering, entry);
+  } else {
+    lowering.call(entry.operand(1), {});
+  }
 }
 
 }  // namespace
+
+std::string LaunchVariant::key() const {
+  return fmt::format("{}|{} {} {} {}|", fmt::join(local_bytes, " "), shared_bytes, has_inner_pointers, has_aliases,
+                     has_huge_grid);
+}
 
 Lowering::Lowering(const spirv::Module& module, const LowerOptions& options, const Grid& grid, Lowered& output)
     : module(module),
       options(options),
       grid(grid),
       builder(output.program),
-      types(module),
+      kernel(output.program.is_kernel
+                 ? std::optional(KernelState{spirv::ParameterAttributes(module), TypeTable(module)})
+                 : std::nullopt),
+      types(module, output.program.is_kernel),
       output_(output),
       constant_variables_(find_constant_variables(module)) {}
 
@@ -128,7 +203,18 @@ const Value& Lowering::value(Id id) {
   const Instruction& definition = module.definition(id);
   Value global = definition.opcode == spv::OpVariable ? global_variable(definition) : constant(definition);
   --constant_depth_;
+  const auto took_code = [&](const Node* part) {
+    const ir::Object* object = builder.program().object_at(part);
+    return !part->is_floating() || (object != nullptr && object->space == ir::Space::invocation);
+  };
+  const bool is_private = definition.opcode == spv::OpVariable && definition.operand(0) == spv::StorageClassPrivate;
+  if (kernel && !is_private && std::ranges::any_of(global.parts, took_code)) kernel->placed_constants.push_back(id);
   return values_[id] = std::move(global);
+}
+
+void Lowering::forget_placed_constants() {
+  if (!kernel) return;
+  for (const Id id : std::exchange(kernel->placed_constants, {})) values_.erase(id);
 }
 
 void Lowering::define(Id id, Value value) {
@@ -152,6 +238,7 @@ void Lowering::locate(const Instruction& instruction) {
   } else if (instruction.opcode == spv::OpNoLine) {
     line_ = {};
   } else if (module.find(instruction.result) == &instruction || instruction.result == 0) {
+    forget_placed_constants();
     std::vector<ir::Location>& locations = output_.program.locations;
     builder.location = locations.size();
     locations.push_back(line_);
@@ -165,18 +252,14 @@ void Lowering::lower(const Instruction& instruction) {
     unsupported("with its calls inlined it has more than {} operations", node_limit);
   }
   locate(instruction);
-  const bool exact =
-      exact_floats || (instruction.result != 0 && module.decoration(instruction.result, spv::DecorationNoContraction));
-  builder.float_flags = exact ? ir::flag::exact : options.fast_math ? ir::flag::fast : 0;
-  for (const auto family : families) {
-    if (Lowers result = family(*this, instruction)) {
-      if (instruction.result != 0) define(instruction.result, std::move(*result));
-      if (options.debug.check) note_for_checks(*this, instruction);
-      if (options.debug.trace || options.debug.find_nan) print_observations(*this, instruction);
-      return;
-    }
-  }
-  unsupported("{} is not supported on the CPU device", spirv::name_of(instruction.opcode));
+  builder.float_flags = float_flags_of(*this, instruction);
+  Lowers result = kernel && has_odd_integers(*this, instruction)
+                      ? lower_odd_integers(*this, instruction, lower_by_family)
+                      : lower_by_family(*this, instruction);
+  if (!result) refuse(instruction.opcode);
+  if (instruction.result != 0) define(instruction.result, std::move(*result));
+  if (options.debug.check) note_for_checks(*this, instruction);
+  if (options.debug.trace || options.debug.find_nan) print_observations(*this, instruction);
 }
 
 const Instruction& find_entry(const spirv::Module& module, std::string_view name, spv::ExecutionModel model) {
@@ -192,6 +275,9 @@ Lowered lower(const spirv::Module& module, const LowerOptions& options) {
   const Grid grid = plan_grid(module, options);
   Lowered output{.program = ir::Program(grid.width, grid.invocations() * grid.fused_groups),
                  .fused_groups = grid.fused_groups};
+  output.program.is_kernel = module.declares(spv::CapabilityKernel) && !options.stage;
+  require_64_bit_addresses(module);
+  if (output.program.is_kernel && !options.launch.has_huge_grid) bound_group_ids(output.program, grid);
   const bool is_fragment = options.stage && options.stage->is_fragment;
   output.program.run_length = is_fragment ? quad_lanes : run_length(grid);
 

@@ -16,6 +16,21 @@ namespace spry::compiler {
 struct CheckNotes;
 struct StageOptions;
 
+/// What a kernel's code is specialised for. It is known only once a launch gives its arguments.
+struct LaunchVariant {
+  std::vector<std::uint64_t> local_bytes;  // For each local pointer among the arguments.
+  std::uint64_t shared_bytes = 0;          // Of the imported shared array.
+  bool has_inner_pointers = false;         // Some pointer is not at the start of its range.
+  bool has_aliases = false;                // Some ranges overlap.
+  bool has_huge_grid = false;              // Some axis has more invocations than `usual_grid_limit`.
+
+  static constexpr std::uint32_t usual_grid_limit = 1 << 30;
+
+  /// Equal only for equal variants.
+  [[nodiscard]] std::string key() const;
+  auto operator<=>(const LaunchVariant&) const = default;
+};
+
 struct LowerOptions {
   std::string entry;
   std::array<std::uint32_t, 3> workgroup_size{1, 1, 1};
@@ -24,6 +39,7 @@ struct LowerOptions {
   bool fast_math = false;
   Debugging debug;
   Variants variants;
+  LaunchVariant launch;
   std::shared_ptr<const StageOptions> stage;  // For a vertex or fragment entry, whose workgroup is one gang.
 };
 
@@ -31,6 +47,8 @@ struct Lowered {
   ir::Program program;  // Its values may still be used outside their sequences; see `close_scopes`.
   std::vector<Argument> arguments;
   std::uint32_t fused_groups = 1;
+  std::vector<std::uint32_t> local_size_offsets;  // Where a kernel's arguments hold the `local_bytes`.
+  bool uses_shared_bytes = false;
   std::shared_ptr<CheckNotes> check_notes;  // Where it is to be checked.
 };
 

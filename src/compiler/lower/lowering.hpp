@@ -1,6 +1,7 @@
 // The state that all of lowering shares, and the opcode families that it is split into.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <unordered_map>
 #include <unordered_set>
@@ -8,6 +9,7 @@
 #include "compiler/ir/expr.hpp"
 #include "compiler/lower/lower.hpp"
 #include "compiler/lower/types.hpp"
+#include "spirv/kernels.hpp"
 
 namespace spry::compiler {
 
@@ -53,6 +55,20 @@ struct Grid {
   [[nodiscard]] std::uint32_t invocations() const { return workgroup_size[0] * workgroup_size[1] * workgroup_size[2]; }
 };
 
+/// What lowering keeps about a Kernel module.
+struct KernelState {
+  using Cell = std::pair<const Node*, std::uint64_t>;  // An object's base, and a constant offset.
+
+  spirv::ParameterAttributes attributes;
+  TypeTable temporary_types;              // In a shader's layout, for variables that no pointer can reach.
+  std::map<Cell, Node*> launch_pointers;  // The addresses inside struct arguments, each in terms of its own object.
+  // An image or sampler is never really in memory, where a pointer could change it. Each variable is set only once.
+  std::map<Cell, Nodes> stored_handles;
+  std::optional<Address> dynamic_shared;
+  std::vector<Id> placed_constants;  // Those that took code, which later instructions may not be able to see.
+  bool forbids_contraction = false;
+};
+
 class FragmentStage;
 
 class Lowering {
@@ -63,6 +79,7 @@ class Lowering {
   const LowerOptions& options;
   const Grid grid;
   ir::Builder builder;
+  std::optional<KernelState> kernel;  // Set for a Kernel module.
   TypeTable types;
   FragmentStage* fragment = nullptr;  // Set while a fragment entry is lowered.
   bool exact_floats = false;          // As if every operation were decorated NoContraction.
@@ -91,6 +108,9 @@ class Lowering {
   /// Makes an instruction the origin of the nodes that follow.
   void locate(const Instruction& instruction);
 
+  /// Ends the reuse of `KernelState::placed_constants`.
+  void forget_placed_constants();
+
   // Constants (constants.cpp).
   Value constant(const Instruction& instruction);
   Value zero(const TypeInfo& type, Op op = Op::constant);
@@ -100,13 +120,17 @@ class Lowering {
   // Memory (memory.cpp).
   Place place(Id pointer);
   Place allocate(const TypeInfo& type, std::string_view name = {}, ir::Space space = ir::Space::invocation);
+  /// A variable of our own making, such as a phi's.
+  Place temporary(Id type, std::string_view name = {});
   Place child(const Place& parent, std::uint64_t index);
   Place element(const Place& parent, Node* index);
   Value load(const Place& from);
   void store(const Place& to, const Value& value);
   void copy(const Place& to, const Place& from);
-  /// The allocation that a raw address lies in, and the offset into it.
-  Address resolve(Node* raw_address);
+  /// The object that a raw address lies in, and the offset into it.
+  Address resolve(Node* raw_address, spv::StorageClass storage = spv::StorageClassGeneric);
+  /// One of the IR's look-ups, for a kernel.
+  Node* look_up(Op question, Node* address, bool is_global = false);
   Expr raw_address(const Address& address) { return expr(address.base) + address.offset; }
 
   // Variables (variables.cpp).

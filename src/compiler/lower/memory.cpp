@@ -33,11 +33,41 @@ bool is_always_trusted(const TypeInfo& type) {
 /// only in a variable of its own: in an aggregate they could be left unset, or be overwritten through a neighbour.
 bool holds_raw_address(Lowering& lowering, const Place& place) {
   if (place.type->kind != Kind::pointer) return false;
-  if (place.placement.decorated) return true;
+  if (place.placement.decorated || lowering.kernel) return true;
   const ir::Object* object = lowering.builder.program().object_at(place.address.base);
   const bool is_alone =
       object != nullptr && object->space == ir::Space::invocation && object->size == place.type->natural_size;
   return is_buffer_reference(*place.type) && !is_alone;
+}
+
+bool is_byte_boolean(const TypeInfo& type) { return type.scalar == Type::boolean && type.natural_size == 1; }
+
+bool is_kernel_handle(const TypeInfo& type) {
+  return type.kind == Kind::handle && type.natural_size == sizeof(std::uint64_t);
+}
+
+KernelState::Cell cell_at(const Address& address) {
+  return {address.base, address.offset->is_constant() ? address.offset->immediate : ~0ULL};
+}
+
+/// The parts of the image or sampler in a kernel's variable; a first `value` sets them.
+const Nodes& stored_handle(Lowering& lowering, const Place& place, std::span<Node* const> value = {}) {
+  Nodes& stored = lowering.kernel->stored_handles[cell_at(place.address)];
+  if (stored.empty()) stored.assign(value.begin(), value.end());
+  if (place.address.base->op != Op::object_base || !place.address.offset->is_constant() ||
+      stored.size() != place.type->parts || !(value.empty() || std::ranges::equal(stored, value))) {
+    unsupported("a kernel can keep an image or sampler only in a plain variable that is set once");
+  }
+  return stored;
+}
+
+Node* load_scalar(Lowering& lowering, Type type, const Place& from) {
+  if (lowering.kernel && type == Type::i64) {
+    const auto known = lowering.kernel->launch_pointers.find(cell_at(from.address));
+    if (known != lowering.kernel->launch_pointers.end()) return known->second;
+  }
+  if (!is_byte_boolean(*from.type)) return lowering.builder.load(type, from.address, from.placement.flags);
+  return !equal(lowering.expr(lowering.builder.load(Type::i8, from.address, from.placement.flags)), 0);
 }
 
 void load_parts(Lowering& lowering, const Place& from, Nodes& parts) {
@@ -45,10 +75,12 @@ void load_parts(Lowering& lowering, const Place& from, Nodes& parts) {
   const TypeInfo& type = *from.type;
   const ir::Flags flags = from.placement.flags;
   if (type.kind == Kind::scalar) {
-    parts.push_back(builder.load(type.scalar, from.address, flags));
+    parts.push_back(load_scalar(lowering, type.scalar, from));
   } else if (holds_raw_address(lowering, from)) {
-    const Address address = lowering.resolve(builder.load(Type::i64, from.address, flags));
+    const Address address = lowering.resolve(load_scalar(lowering, Type::i64, from), type.storage);
     parts.insert(parts.end(), {address.base, address.size, address.offset});
+  } else if (is_kernel_handle(type)) {
+    std::ranges::copy(stored_handle(lowering, from), std::back_inserter(parts));
   } else if (type.kind == Kind::handle && lowering.argument_at(from.address.base)) {
     std::ranges::copy(load_handle(lowering, from), std::back_inserter(parts));
   } else if (type.kind == Kind::pointer || type.kind == Kind::handle) {
@@ -65,7 +97,10 @@ void store_parts(Lowering& lowering, const Place& to, std::span<Node* const> par
   const TypeInfo& type = *to.type;
   const ir::Flags flags = to.placement.flags;
   if (type.kind == Kind::scalar) {
-    builder.store(to.address, parts[0], flags);
+    const auto byte = [&](std::uint64_t value) { return builder.constant(Type::i8, value); };
+    builder.store(to.address, is_byte_boolean(type) ? builder.select(parts[0], byte(1), byte(0)) : parts[0], flags);
+  } else if (is_kernel_handle(type)) {
+    stored_handle(lowering, to, parts.first(type.parts));
   } else if (holds_raw_address(lowering, to)) {
     builder.store(to.address, lowering.raw_address({parts[0], parts[1], parts[2]}), flags);
   } else if (type.kind == Kind::pointer || type.kind == Kind::handle) {
@@ -148,9 +183,17 @@ Place Lowering::allocate(const TypeInfo& type, std::string_view name, ir::Space 
   // An array of one buffer reference must not pass for a variable of its own.
   const bool wraps_reference = type.parts == 3 && contains(type, is_buffer_reference) && contains(type, is_indexed);
   const std::uint64_t size = type.natural_size + (wraps_reference ? type.alignment : 0);
-  const Address address = builder.allocate({.space = space, .name = std::string(name), .size = size});
-  if (contains(type, is_always_trusted)) trusted_objects_.insert(address.base);
+  const Address address =
+      builder.allocate({.space = space, .name = std::string(name), .size = size, .addressable = kernel.has_value()});
+  if (!kernel && contains(type, is_always_trusted)) trusted_objects_.insert(address.base);
   return {address, &type};
+}
+
+Place Lowering::temporary(Id type, std::string_view name) {
+  const TypeInfo& usual = types[type];
+  const bool is_changed_by_memory =
+      usual.kind == Kind::handle || (usual.scalar == Type::boolean && usual.kind != Kind::array);
+  return allocate(kernel && is_changed_by_memory ? kernel->temporary_types[type] : usual, name);
 }
 
 Place Lowering::child(const Place& parent, std::uint64_t index) {
@@ -205,7 +248,22 @@ void Lowering::copy(const Place& to, const Place& from) {
   }
 }
 
-Address Lowering::resolve(Node* raw_address) {
+Node* Lowering::look_up(Op question, Node* address, bool is_global) {
+  const ir::Object* object = builder.program().object_at(address);
+  if (object != nullptr && question == Op::space_at) return builder.i64(static_cast<std::uint64_t>(object->space));
+  const Address table = argument({.kind = Argument::Kind::allocations}, "allocations");
+  return builder.emit(question, Type::i64, {address, table.base}, is_global ? 1 : 0);
+}
+
+Address Lowering::resolve(Node* raw_address, spv::StorageClass storage) {
+  if (kernel) {
+    const bool is_global = storage == spv::StorageClassCrossWorkgroup || storage == spv::StorageClassUniformConstant;
+    const ir::Object* object = builder.program().object_at(raw_address);
+    if (object != nullptr && object->addressable)
+      return {raw_address, builder.program().size_of(raw_address), builder.i64(0)};
+    Node* base = look_up(Op::base_at, raw_address, is_global);
+    return {base, look_up(Op::size_at, base), expr(raw_address) - base};
+  }
   const Address table = argument({.kind = Argument::Kind::allocations}, "allocations");
   const auto function = static_cast<std::uint64_t>(HostFunction::find_allocation);
   const Address range =
@@ -243,7 +301,8 @@ Lowers lower_pointer(Lowering& lowering, const Instruction& instruction) {
           .resize(lowering.types[instruction.type].scalar);
     case spv::OpConvertPtrToU: return address(0).resize(lowering.types[instruction.type].scalar);
     case spv::OpConvertUToPtr:
-      return Value(lowering.resolve(lowering.scalar(instruction.operand(0)).resize(Type::i64)));
+      return Value(lowering.resolve(lowering.scalar(instruction.operand(0)).resize(Type::i64),
+                                    lowering.types[instruction.type].storage));
     default: return std::nullopt;
   }
 }

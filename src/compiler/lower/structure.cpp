@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/lower/reducible.hpp"
+#include "spirv/kernels.hpp"
 #include "support/error.hpp"
 
 namespace spry::compiler {
@@ -33,6 +35,7 @@ class Planner {
  public:
   Planner(const spirv::Module& module, std::span<const Instruction> function) {
     order_blocks(split_blocks(module, function));
+    if (module.declares(spv::CapabilityKernel)) add_dispatchers();
   }
 
   Plan run() {
@@ -53,10 +56,12 @@ class Planner {
   const Edges& edges_of(std::size_t block) { return edges_[plan_.blocks[block].label]; }
 
   Id split_blocks(const spirv::Module& module, std::span<const Instruction> function) {
+    const bool is_kernel = module.declares(spv::CapabilityKernel);
     Id entry = 0;
     const Instruction* label = nullptr;
     for (const Instruction& instruction : function) {
-      if (instruction.opcode == spv::OpSelectionMerge || instruction.opcode == spv::OpLoopMerge) {
+      // In a kernel they only carry hints, and need not nest.
+      if ((instruction.opcode == spv::OpSelectionMerge || instruction.opcode == spv::OpLoopMerge) && !is_kernel) {
         const auto declared = instruction.operands.first(instruction.opcode == spv::OpLoopMerge ? 2 : 1);
         edges_[label->result].declared.assign(declared.begin(), declared.end());
       }
@@ -72,7 +77,7 @@ class Planner {
     }
     if (entry == 0)
       bad_program("the function \"{}\" has no body; link the module that defines it",
-                  module.name_of(function[0].result));
+                  spirv::source_name(module, function[0].result));
     return entry;
   }
 
@@ -86,6 +91,7 @@ class Planner {
       const std::size_t next = stack.back().second++;
       if (next == edges.declared.size() + edges.branches.size()) {
         plan_.blocks.push_back({.label = label, .instructions = edges.instructions});
+        if (edges.instructions.empty()) plan_.blocks.back().entries = edges.branches;
         stack.pop_back();
         continue;
       }
@@ -95,6 +101,29 @@ class Planner {
     }
     std::ranges::reverse(plan_.blocks);
     for (std::size_t i = 0; i < size(); ++i) plan_.index_of[plan_.blocks[i].label] = i;
+  }
+
+  void add_dispatchers() {
+    Graph graph(size());
+    std::vector<Id> labels;
+    for (std::size_t i = 0; i < size(); ++i) {
+      labels.push_back(plan_.blocks[i].label);
+      for (const Id label : edges_of(i).branches) graph[i].push_back(plan_.index_of[label]);
+    }
+    make_reducible(graph);
+    if (graph.size() == size()) return;
+    for (Id label = ~Id{0}; labels.size() < graph.size(); --label) labels.push_back(label);  // Above any real id.
+    edges_ = [&] {
+      std::unordered_map<Id, Edges> bent;
+      for (std::size_t i = 0; i < graph.size(); ++i) {
+        Edges& edges = bent[labels[i]] = {.instructions = edges_[labels[i]].instructions};
+        for (const std::size_t target : graph[i]) edges.branches.push_back(labels[target]);
+        for (const Id entry : i < size() ? std::vector<Id>() : edges.branches) plan_.dispatcher_of[entry] = labels[i];
+      }
+      return bent;
+    }();
+    plan_.blocks.clear();
+    order_blocks(labels[0]);
   }
 
   void find_predecessors() {

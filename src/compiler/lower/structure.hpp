@@ -16,6 +16,7 @@ namespace spry::compiler {
 struct PlannedBlock {
   spirv::Id label = 0;
   std::span<const spirv::Instruction> instructions;  // After the label, and with the terminator.
+  std::vector<spirv::Id> entries;                    // Of a dispatcher, which has no instructions; see reducible.hpp.
   bool is_loop_header = false;
   bool is_follower = false;
   // Both in the order in which they run.
@@ -26,6 +27,7 @@ struct PlannedBlock {
 struct Plan {
   std::vector<PlannedBlock> blocks;  // Those that can be reached, in reverse post-order.
   std::unordered_map<spirv::Id, std::size_t> index_of;
+  std::unordered_map<spirv::Id, spirv::Id> dispatcher_of;  // For each entry of an irreducible loop.
 };
 
 struct SwitchCase {

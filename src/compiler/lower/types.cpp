@@ -1,6 +1,7 @@
 #include "compiler/lower/types.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "compiler/abi.hpp"
 #include "spirv/names.hpp"
@@ -26,6 +27,36 @@ void describe_scalar(TypeInfo& type, ir::Type scalar) {
   type.scalar = scalar;
   type.parts = 1;
   type.natural_size = type.alignment = ir::bytes_of(scalar);
+}
+
+void describe_integer(TypeInfo& type, std::uint32_t bits) {
+  if (bits == 0 || bits > 64) unsupported("{}-bit integers are not supported on the CPU device", bits);
+  describe_scalar(type, ir::integer_type(std::bit_ceil(std::max(bits, 8U))));
+  type.spare_bits = ir::bits_of(type.scalar) - bits;
+}
+
+void use_kernel_layout(TypeInfo& type) {
+  if (type.kind == Kind::scalar && type.scalar == ir::Type::boolean) type.natural_size = 1;
+  if (type.kind == Kind::pointer || type.kind == Kind::handle) type.natural_size = sizeof(std::uint64_t);
+  if (type.kind == Kind::vector) type.natural_size = std::bit_ceil(type.natural_size);
+  if (type.kind != Kind::array && type.kind != Kind::structure)
+    type.alignment = std::max<std::uint64_t>(type.natural_size, 1);
+}
+
+[[noreturn]] void refuse(spv::Op type) {
+  constexpr std::pair<spv::Op, std::string_view> features[] = {
+      {spv::OpTypeFunction, "function pointers"},
+      {spv::OpTypePipe, "pipes"},
+      {spv::OpTypePipeStorage, "pipes"},
+      {spv::OpTypeReserveId, "pipes"},
+      {spv::OpTypeNamedBarrier, "named barriers"},
+      {spv::OpTypeQueue, "device-side enqueue and its queues"},
+      {spv::OpTypeDeviceEvent, "device-side enqueue and its events"},
+  };
+  for (const auto& [opcode, feature] : features) {
+    if (opcode == type) unsupported("{} are not supported on the CPU device ({})", feature, spirv::name_of(type));
+  }
+  unsupported("{} is not supported on the CPU device", spirv::name_of(type));
 }
 
 }  // namespace
@@ -78,6 +109,7 @@ const TypeInfo& TypeTable::operator[](spirv::Id id) {
   if (const auto found = types_.find(id); found != types_.end()) return found->second;
   if (++depth_ > depth_limit) unsupported("its types nest more than {} deep", depth_limit);
   TypeInfo type = describe(module_.definition(id));
+  if (kernel_layout_) use_kernel_layout(type);
   --depth_;
   return types_.emplace(id, std::move(type)).first->second;
 }
@@ -86,10 +118,12 @@ TypeInfo TypeTable::describe(const spirv::Instruction& declaration) {
   TypeInfo type{.id = declaration.result};
   type.array_stride = module_.literal(type.id, spv::DecorationArrayStride).value_or(0);
   switch (declaration.opcode) {
-    case spv::OpTypeVoid: break;
+    case spv::OpTypeVoid:
+    case spv::OpTypeOpaque: break;
+    case spv::OpTypeEvent: describe_scalar(type, ir::Type::i64); break;
     case spv::OpTypeBool: describe_scalar(type, ir::Type::boolean); break;
     case spv::OpTypeInt:
-      describe_scalar(type, ir::integer_type(declaration.operand(0)));
+      describe_integer(type, declaration.operand(0));
       type.is_signed = declaration.operand(1) != 0;
       break;
     case spv::OpTypeFloat: describe_scalar(type, ir::float_type(declaration.operand(0))); break;
@@ -111,6 +145,7 @@ TypeInfo TypeTable::describe(const spirv::Instruction& declaration) {
       type.kind = Kind::pointer;
       type.storage = static_cast<spv::StorageClass>(declaration.operand(0));
       type.pointee = declaration.operand(1);
+      type.holds_pointers = true;
       type.parts = 3;
       type.alignment = sizeof(std::uint64_t);
       type.natural_size = type.parts * type.alignment;
@@ -119,12 +154,13 @@ TypeInfo TypeTable::describe(const spirv::Instruction& declaration) {
     case spv::OpTypeSampler:
     case spv::OpTypeSampledImage:
       type.kind = Kind::handle;
+      type.holds_handles = true;
       type.parts = TypeInfo::handle_parts * (declaration.opcode == spv::OpTypeSampledImage ? 2 : 1);
       type.alignment = alignof(ImageDescriptor);
       type.natural_size = sizeof(ImageDescriptor);  // So an array of descriptors is indexed like any other.
       static_assert(sizeof(ImageDescriptor) >= 2 * TypeInfo::handle_parts * sizeof(std::uint64_t));
       break;
-    default: unsupported("{} is not supported on the CPU device", spirv::name_of(declaration.opcode));
+    default: refuse(declaration.opcode);
   }
   return type;
 }
@@ -134,6 +170,9 @@ void TypeTable::describe_sequence(TypeInfo& type, spirv::Id element, std::uint64
   type.length = length;
   type.scalar = type.element->scalar;
   type.is_signed = type.element->is_signed;
+  type.holds_pointers = type.element->holds_pointers;
+  type.holds_handles = type.element->holds_handles;
+  if (type.kind == Kind::vector) type.spare_bits = type.element->spare_bits;
   // An element without scalars still counts, so that a long array of them is never walked.
   type.parts = capped_product(length, length > TypeInfo::part_limit ? type.element->parts + 1 : type.element->parts);
   type.natural_size = capped_product(length, type.element->natural_size);
@@ -143,17 +182,21 @@ void TypeTable::describe_sequence(TypeInfo& type, spirv::Id element, std::uint64
 void TypeTable::describe_members(TypeInfo& type, const spirv::Instruction& declaration) {
   type.kind = Kind::structure;
   type.length = declaration.operands.size();
+  const bool is_packed = module_.decoration(type.id, spv::DecorationCPacked).has_value();
   for (std::uint32_t i = 0; i < type.length; ++i) {
     const auto has = [&](spv::Decoration kind) { return module_.member_decoration(type.id, i, kind).has_value(); };
     MemberInfo member{.type = &(*this)[declaration.operand(i)], .first_part = type.parts};
-    member.natural_offset = round_up(type.natural_size, member.type->alignment);
+    const std::uint64_t alignment = is_packed ? 1 : member.type->alignment;
+    member.natural_offset = round_up(type.natural_size, alignment);
     member.decorated_offset = module_.member_literal(type.id, i, spv::DecorationOffset).value_or(member.natural_offset);
     member.matrix_stride = module_.member_literal(type.id, i, spv::DecorationMatrixStride).value_or(0);
     member.row_major = member.matrix_stride != 0 && has(spv::DecorationRowMajor);
     member.is_volatile = has(spv::DecorationVolatile) || has(spv::DecorationCoherent);
     type.parts = std::min(huge, type.parts + member.type->parts);
     type.natural_size = member.natural_offset + member.type->natural_size;
-    type.alignment = std::max(type.alignment, member.type->alignment);
+    type.alignment = std::max(type.alignment, alignment);
+    type.holds_pointers |= member.type->holds_pointers;
+    type.holds_handles |= member.type->holds_handles;
     type.members.push_back(member);
   }
   type.natural_size = round_up(type.natural_size, type.alignment);

@@ -43,6 +43,9 @@ struct TypeInfo {
   spirv::Id id = 0;
   ir::Type scalar = ir::Type::none;  // Of a scalar, vector or matrix.
   bool is_signed = false;
+  bool holds_pointers = false;
+  bool holds_handles = false;
+  unsigned spare_bits = 0;   // Those of `scalar` that an integer of an odd width lacks.
   std::uint64_t length = 0;  // Elements or members; zero for a runtime array.
   const TypeInfo* element = nullptr;
   std::vector<MemberInfo> members;
@@ -71,7 +74,9 @@ std::uint64_t extent_of(const TypeInfo& type, const Placement& placement);
 
 class TypeTable {
  public:
-  explicit TypeTable(const spirv::Module& module) : module_(module) {}
+  /// In a kernel's layout, as in OpenCL C, a pointer is a bare address and a vector is aligned to its size.
+  explicit TypeTable(const spirv::Module& module, bool kernel_layout = false)
+      : module_(module), kernel_layout_(kernel_layout) {}
 
   const TypeInfo& operator[](spirv::Id id);
 
@@ -81,6 +86,7 @@ class TypeTable {
   void describe_members(TypeInfo& type, const spirv::Instruction& declaration);
 
   const spirv::Module& module_;
+  bool kernel_layout_;
   std::unordered_map<spirv::Id, TypeInfo> types_;
   unsigned depth_ = 0;
 };

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "compiler/lower/lowering.hpp"
+#include "compiler/lower/kernel.hpp"
 #include "spirv/names.hpp"
 #include "support/error.hpp"
 
@@ -23,6 +23,7 @@ class VariableUses {
       case spv::OpVariable: return note_variable(instruction);
       case spv::OpAccessChain:
       case spv::OpInBoundsAccessChain:
+      case spv::OpInBoundsPtrAccessChain:
         if (const auto root = roots_.find(instruction.operand(0)); root != roots_.end()) {
           roots_.emplace(instruction.result, root->second);
         }
@@ -125,16 +126,19 @@ void Lowering::initialise_variables() {
   for (const Instruction* variable : variables) {
     const bool has_initialiser = variable->operands.size() > 1;
     const auto built_in = module.literal(variable->result, spv::DecorationBuiltIn);
-    if (storage_of(*variable) == spv::StorageClassInput && built_in) {
-      Exprs parts = compute_built_in(*this, static_cast<spv::BuiltIn>(*built_in));
+    if (built_in && (kernel || storage_of(*variable) == spv::StorageClassInput)) {
+      Exprs parts = (kernel ? kernel_built_in : compute_built_in)(*this, static_cast<spv::BuiltIn>(*built_in));
       if (parts.empty()) continue;
       const Place input = allocate(types[types[variable->type].pointee], module.name_of(variable->result));
+      if (input.type->parts > parts.size() || !ir::is_integer(input.type->scalar))
+        bad_program("the built-in {} has the wrong type", spirv::name_of(static_cast<spv::BuiltIn>(*built_in)));
       for (Expr& part : parts) part = part.resize(input.type->scalar);
       store(input, parts);
       define(variable->result, input.address);
     } else if (storage_of(*variable) == spv::StorageClassPrivate && has_initialiser) {
       value(variable->result);
-    } else if (storage_of(*variable) == spv::StorageClassWorkgroup && has_initialiser) {
+    } else if (storage_of(*variable) == spv::StorageClassWorkgroup && has_initialiser &&
+               module.definition(variable->operand(1)).opcode != spv::OpUndef) {
       cleared.push_back(value(variable->result).address());
     }
   }
@@ -145,26 +149,27 @@ Value Lowering::private_variable(const Instruction& variable) {
   if (const auto constant = constant_variables_.find(variable.result); constant != constant_variables_.end()) {
     return constant_place(constant->second).address;
   }
-  const Place place = allocate(types[types[variable.type].pointee], module.name_of(variable.result));
+  const Place place = allocate(types[types[variable.type].pointee], spirv::source_name(module, variable.result));
   if (variable.operands.size() > 1) store(place, value(variable.operand(1)));
   return place.address;
 }
 
 Value Lowering::global_variable(const Instruction& variable) {
+  if (const auto built_in = module.literal(variable.result, spv::DecorationBuiltIn)) {
+    unsupported("the built-in {} is not supported on the CPU device",
+                spirv::name_of(static_cast<spv::BuiltIn>(*built_in)));
+  }
+  if (storage_of(variable) == spv::StorageClassPrivate) return private_variable(variable);
+  if (kernel) return kernel_variable(*this, variable);
   const TypeInfo& type = types[types[variable.type].pointee];
   Value pointer;
   switch (storage_of(variable)) {
-    case spv::StorageClassPrivate: return private_variable(variable);
     case spv::StorageClassWorkgroup: pointer = workgroup_variable(variable, type); break;
     case spv::StorageClassUniformConstant: pointer = image_variable(variable, type); break;
     case spv::StorageClassUniform:
     case spv::StorageClassStorageBuffer:
     case spv::StorageClassPushConstant: pointer = buffer_variable(variable, type); break;
     default:
-      if (const auto built_in = module.literal(variable.result, spv::DecorationBuiltIn)) {
-        unsupported("the built-in {} is not supported on the CPU device",
-                    spirv::name_of(static_cast<spv::BuiltIn>(*built_in)));
-      }
       unsupported("the storage class {} is not supported on the CPU device", spirv::name_of(storage_of(variable)));
   }
   if (module.decoration(variable.result, spv::DecorationVolatile) ||
@@ -225,12 +230,16 @@ Address Lowering::argument(const Argument& wanted, std::string_view name) {
   const auto index = static_cast<std::uint32_t>(std::ranges::find(arguments, wanted) - arguments.begin());
   if (index == arguments.size()) {
     arguments.push_back(wanted);
-    const bool writable = wanted.kind == Argument::Kind::descriptor || wanted.kind == Argument::Kind::texels;
+    const bool is_buffer = wanted.kind == Argument::Kind::descriptor || wanted.kind == Argument::Kind::pointer;
+    const bool is_data = is_buffer || wanted.kind == Argument::Kind::push_constants;
+    const bool writable = is_buffer || wanted.kind == Argument::Kind::texels;
     argument_addresses_.push_back(builder.allocate({.space = ir::Space::argument,
                                                     .name = std::string(name),
                                                     .size = wanted.least_size,
                                                     .argument = index,
-                                                    .read_only = !writable}));
+                                                    .read_only = !writable,
+                                                    .aliased = is_buffer && options.launch.has_aliases,
+                                                    .addressable = kernel && is_data}));
   }
   return argument_addresses_[index];
 }

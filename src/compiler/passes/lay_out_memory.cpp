@@ -11,9 +11,16 @@ namespace {
 
 using namespace ir;
 
+constexpr std::uint64_t widest_alignment = 16;
+
 class MemoryLayout : public Rewriter {
  public:
   explicit MemoryLayout(Program& program) : Rewriter(program), consecutive_(find_escaping_objects(program)) {
+    for (std::size_t i = 0; i < program.objects.size(); ++i) {
+      // Code that sees an address may count on its alignment.
+      const std::uint64_t size = program.objects[i].size;
+      lane_strides.push_back(consecutive_[i] ? (size + widest_alignment - 1) & ~(widest_alignment - 1) : size);
+    }
     std::vector<unsigned> unit(program.objects.size());
     walk(program, [&](const Node* node) {
       if (!is_access(node->op) || node->operands[0]->op != Op::object_base) return;
@@ -25,6 +32,8 @@ class MemoryLayout : public Rewriter {
     });
   }
 
+  std::vector<std::uint64_t> lane_strides;  // By object.
+
  private:
   [[nodiscard]] bool is_private(const Node& base) const {
     const Object* object = program_.object_at(&base);
@@ -34,7 +43,7 @@ class MemoryLayout : public Rewriter {
   Expr lane() { return Expr(builder_, program_.floating(Op::lane_index, Type::i32)).resize(Type::i64); }
 
   Node* rewrite_value(Node& node, Nodes operands) override {
-    if (is_private(node) && consecutive_[node.immediate]) return &node + lane() * program_.objects[node.immediate].size;
+    if (is_private(node) && consecutive_[node.immediate]) return &node + lane() * lane_strides[node.immediate];
     if (!is_access(node.op)) return Rewriter::rewrite_value(node, std::move(operands));
     if (is_private(*operands[0])) {
       operands[1] = Expr(builder_, operands[1]) * program_.width;
@@ -54,11 +63,13 @@ class MemoryLayout : public Rewriter {
 }  // namespace
 
 void lay_out_memory(Program& program) {
-  MemoryLayout(program).run();
-  for (Object& object : program.objects) {
+  MemoryLayout layout(program);
+  layout.run();
+  for (std::size_t i = 0; i < program.objects.size(); ++i) {
+    Object& object = program.objects[i];
     if (object.space != Space::invocation) continue;
     object.space = Space::gang;
-    object.size *= program.width;
+    object.size = layout.lane_strides[i] * program.width;
   }
 }
 

@@ -8,8 +8,14 @@ namespace spry::compiler {
 /// Sends each value that is used outside its sequence through a variable, which makes the program valid.
 void close_scopes(ir::Program& program);
 
+/// Cuts the accesses to a private object where they overlap as different types, so that it can be promoted.
+void split_accesses(ir::Program& program);
+
 /// Turns private objects that are only accessed at constant offsets into values. Gives whether it found any.
 bool promote_variables(ir::Program& program);
+
+/// Replaces the look-ups of addresses that can be traced to their objects. It leaves much for `simplify` to tidy.
+void trace_pointers(ir::Program& program);
 
 /// Marks the buffers that the program never writes, so that loads from them can move.
 void find_read_only_objects(ir::Program& program);
@@ -19,6 +25,15 @@ bool simplify(ir::Program& program);
 
 /// Removes the values, parameters and results that no effect depends on.
 void remove_dead_code(ir::Program& program);
+
+/// Lets a lane that has won a spin lock run on to its release while the others of its gang still spin.
+void enclose_critical_sections(ir::Program& program);
+
+/// Turns the counters and pointers that each lane steps for itself into their first values plus one shared count.
+void share_counters(ir::Program& program);
+
+/// Replaces the remaining look-ups by a search at run time.
+void look_up_pointers(ir::Program& program);
 
 /// Gives each lane its own part of the remaining private objects, and stores booleans as integers.
 void lay_out_memory(ir::Program& program);

@@ -17,13 +17,23 @@ class BoundArguments {
 
  private:
   compiler::Range bind(const compiler::Argument& wanted, Arguments& given, Allocations& allocations);
+  const Allocations::Snapshot& snapshot_of(Allocations& allocations);
+  compiler::Range bind_pointer(const compiler::Argument& wanted, Arguments& given, Allocations& allocations);
+  compiler::Range list_allocations(Allocations& allocations);
 
   const Kernel& kernel_;
   std::vector<compiler::Range> ranges_;
   std::vector<std::vector<compiler::Range>> tables_;
   std::vector<std::vector<compiler::ImageDescriptor>> image_tables_;
-  Allocations::Snapshot allocations_;
+  std::optional<Allocations::Snapshot> allocations_;
 };
+
+/// Eight bytes of a kernel's arguments, or zero past their end.
+std::uint64_t word_at(const Arguments& given, std::uint32_t offset);
+
+/// The parts of a variant that depend on where a kernel's pointers point.
+compiler::LaunchVariant place_pointers(std::span<const compiler::Argument> wanted, const Arguments& given,
+                                       Allocations& allocations);
 
 /// Pads a plain value in place.
 compiler::Range range_of(GeometrySource& source);

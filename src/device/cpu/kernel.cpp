@@ -1,11 +1,25 @@
 #include "device/cpu/kernel.hpp"
 
 #include "compiler/codegen/codegen.hpp"
+#include "device/cpu/bound_arguments.hpp"
 #include "device/cpu/texture_binding.hpp"
 #include "support/disk_cache.hpp"
+#include "support/error.hpp"
 #include "support/float_state.hpp"
 
 namespace spry::device::cpu {
+namespace {
+
+compiler::Lowered lower_alone(const spirv::Module& module, const compiler::LowerOptions& options) {
+  try {
+    return compiler::lower(module, options);
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).starts_with(module.name())) throw;
+    throw Error(error.kind(), module.name() + ": " + error.what());
+  }
+}
+
+}  // namespace
 
 Kernel::Kernel(const spirv::Module& module, const compiler::LowerOptions& options, const compiler::Target& target)
     : variants_(options.variants) {
@@ -27,25 +41,46 @@ Kernel::Kernel(const spirv::Module& module, const compiler::LowerOptions& option
 }
 
 Kernels::Kernels(Shader shader, compiler::LowerOptions options, compiler::Target target)
-    : shader_(std::move(shader)),
-      options_(std::move(options)),
-      target_(std::move(target)),
-      likeliest_(&find_or_compile(likeliest_variants(shader_))) {}
+    : shader_(std::move(shader)), options_(std::move(options)), target_(std::move(target)) {
+  options_.variants = likeliest_variants(shader_);
+  if (shader_.module->declares(spv::CapabilityKernel)) {
+    compiler::Lowered lowered = lower_alone(*shader_.module, options_);
+    signature_ = {std::move(lowered.arguments), std::move(lowered.local_size_offsets), lowered.uses_shared_bytes};
+    if (!signature_->local_size_offsets.empty() || signature_->uses_shared_bytes) return;
+  }
+  likeliest_ = &find_or_compile(options_.variants);
+}
+
+const Kernel& Kernels::for_dispatch(const Dispatch& dispatch, Allocations& allocations) const {
+  const Arguments& given = dispatch.arguments;
+  if (!signature_) return for_arguments(given);
+  compiler::LaunchVariant launch = place_pointers(signature_->arguments, given, allocations);
+  for (const std::uint32_t offset : signature_->local_size_offsets)
+    launch.local_bytes.push_back(word_at(given, offset));
+  if (signature_->uses_shared_bytes) launch.shared_bytes = given.shared_bytes;
+  for (std::size_t axis = 0; axis < dispatch.groups.size(); ++axis) {
+    launch.has_huge_grid |=
+        dispatch.groups[axis] > compiler::LaunchVariant::usual_grid_limit / options_.workgroup_size[axis];
+  }
+  return find_or_compile(variants_of(shader_, given), launch);
+}
 
 const Kernel& Kernels::for_arguments(const Arguments& arguments) const {
   if (likeliest_->variants() == compiler::Variants()) return *likeliest_;
   return find_or_compile(variants_of(shader_, arguments));
 }
 
-const Kernel& Kernels::find_or_compile(const compiler::Variants& variants) const {
+const Kernel& Kernels::find_or_compile(const compiler::Variants& variants,
+                                       const compiler::LaunchVariant& launch) const {
   std::unique_lock lock(mutex_);
-  if (const auto found = kernels_.find(variants); found != kernels_.end()) return found->second;
+  if (const auto found = kernels_.find({variants, launch}); found != kernels_.end()) return found->second;
   lock.unlock();  // Running commands need not wait for the compiler.
   compiler::LowerOptions options = options_;
   options.variants = variants;
+  options.launch = launch;
   Kernel kernel(*shader_.module, options, target_);
   lock.lock();
-  return kernels_.try_emplace(variants, std::move(kernel)).first->second;
+  return kernels_.try_emplace({variants, launch}, std::move(kernel)).first->second;
 }
 
 }  // namespace spry::device::cpu

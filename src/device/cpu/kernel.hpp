@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "compiler/compiler.hpp"
-#include "device/device.hpp"
+#include "device/cpu/memory.hpp"
 
 namespace spry::device::cpu {
 
@@ -24,7 +24,8 @@ class Kernel {
   std::shared_ptr<const compiler::KernelFunction> function_;
 };
 
-/// One entry's kernels: one for each combination of texel formats and sampler states that it has been given.
+/// One entry's kernels: one for each combination of texel formats, sampler states and `LaunchVariant` that it has
+/// been given.
 class Kernels {
  public:
   /// Compiles the likeliest, so that what is unsupported is refused now.
@@ -32,16 +33,25 @@ class Kernels {
 
   /// Compiles it at its first use, which should therefore be in `submit`. It lasts as long as this does.
   [[nodiscard]] const Kernel& for_arguments(const Arguments& arguments) const;
+  [[nodiscard]] const Kernel& for_dispatch(const Dispatch& dispatch, Allocations& allocations) const;
 
  private:
-  const Kernel& find_or_compile(const compiler::Variants& variants) const;
+  /// What tells a Kernel entry's launches apart.
+  struct Signature {
+    std::vector<compiler::Argument> arguments;
+    std::vector<std::uint32_t> local_size_offsets;
+    bool uses_shared_bytes = false;
+  };
+
+  const Kernel& find_or_compile(const compiler::Variants& variants, const compiler::LaunchVariant& launch = {}) const;
 
   Shader shader_;
   compiler::LowerOptions options_;
   compiler::Target target_;
   mutable std::mutex mutex_;
-  mutable std::map<compiler::Variants, Kernel> kernels_;
-  const Kernel* likeliest_;
+  mutable std::map<std::pair<compiler::Variants, compiler::LaunchVariant>, Kernel> kernels_;
+  std::optional<Signature> signature_;
+  const Kernel* likeliest_ = nullptr;  // Null where the launch must first give sizes.
 };
 
 }  // namespace spry::device::cpu
