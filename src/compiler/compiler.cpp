@@ -15,19 +15,28 @@ namespace {
 
 // Each round can unroll one more level of loops, and promote the arrays that those indexed.
 constexpr int optimising_rounds = 6;
+// In a kernel, each also follows one more level of pointers to pointers.
+constexpr int kernel_rounds = 10;
 
 void optimise(ir::Program& program, const Debug& debug) {
   debug.run("close_scopes", program, close_scopes);
   bool unrolled = true;
-  for (int round = 0; round < optimising_rounds; ++round) {
+  for (int round = 0; round < (program.is_kernel ? kernel_rounds : optimising_rounds); ++round) {
     bool promoted = false;
+    if (program.is_kernel) debug.run("split_accesses", program, split_accesses);
     debug.run("promote_variables", program, [&](ir::Program& each) { promoted = promote_variables(each); });
     if (!promoted && !unrolled) break;
+    if (program.is_kernel) debug.run("trace_pointers", program, trace_pointers);
     debug.run("remove_dead_code", program, remove_dead_code);  // So that loops are measured at their real size.
     debug.run("find_read_only_objects", program, find_read_only_objects);
     debug.run("simplify", program, [&](ir::Program& each) { unrolled = simplify(each) || promoted; });
   }
   debug.run("remove_dead_code", program, remove_dead_code);
+  if (!program.is_kernel) return;
+  debug.run("enclose_critical_sections", program, enclose_critical_sections);
+  debug.run("share_counters", program, share_counters);
+  debug.run("remove_dead_code", program, remove_dead_code);
+  debug.run("look_up_pointers", program, look_up_pointers);
 }
 
 // From here on the program is not built again, since the builder knows nothing of gangs.
@@ -75,7 +84,7 @@ std::string cache_key(const spirv::Module& module, const LowerOptions& options, 
   const Debugging& debug = options.debug;
   key += fmt::format("{} {} {}|", debug.check, debug.find_nan,
                      debug.trace ? fmt::format("{}", fmt::join(*debug.trace, ",")) : "");
-  key += options.variants.key();
+  key += options.variants.key() + options.launch.key();
   if (options.stage) key += options.stage->key();
   return key.append(reinterpret_cast<const char*>(module.words().data()),
                     module.words().size() * sizeof(std::uint32_t));

@@ -57,21 +57,22 @@ void Workers::reserve_scratch(std::uint32_t threads, std::uint64_t bytes) {
   }
 }
 
-CpuComputePipeline::CpuComputePipeline(const ComputeDescription& description, const compiler::Target& target)
-    : name_(description.shader.module->name()),
+CpuComputePipeline::CpuComputePipeline(const ComputeDescription& description, const compiler::Target& target,
+                                       std::shared_ptr<Allocations> allocations)
+    : allocations_(std::move(allocations)),
+      name_(description.shader.module->name()),
       options_(options_for(description, target)),
       invocations_(static_cast<std::uint32_t>(product(options_.workgroup_size))),
       kernels_(description.shader, options_, target) {}
 
 bool CpuComputePipeline::is_brief(const Dispatch& dispatch) const {
-  return product(dispatch.groups) * invocations_ <= brief_invocations &&
-         kernels_.for_arguments(dispatch.arguments).traits().has_loops == 0;
+  return product(dispatch.groups) * invocations_ <= brief_invocations && kernel_for(dispatch).traits().has_loops == 0;
 }
 
 void CpuComputePipeline::run(Dispatch& dispatch, Workers& workers, Control& control) const {
   if (product(dispatch.groups) > most_groups)
     bad_request("{}: a dispatch takes at most {:g} workgroups", name_, most_groups);
-  const Kernel& kernel = kernels_.for_arguments(dispatch.arguments);
+  const Kernel& kernel = kernel_for(dispatch);
   BoundArguments arguments(kernel, dispatch.arguments, workers.host);
   arguments.launch.stop = &control.stop;
   arguments.launch.group_count = dispatch.groups;

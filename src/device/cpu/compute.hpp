@@ -22,15 +22,21 @@ struct Workers {
 
 class CpuComputePipeline final : public ComputePipeline {
  public:
-  CpuComputePipeline(const ComputeDescription& description, const compiler::Target& target);
+  CpuComputePipeline(const ComputeDescription& description, const compiler::Target& target,
+                     std::shared_ptr<Allocations> allocations);
 
   /// Compiles what a dispatch needs.
-  void prepare(const Dispatch& dispatch) const { static_cast<void>(kernels_.for_arguments(dispatch.arguments)); }
+  void prepare(const Dispatch& dispatch) const { static_cast<void>(kernel_for(dispatch)); }
   /// Whether a dispatch is sure to take less time than handing it to another thread.
   [[nodiscard]] bool is_brief(const Dispatch& dispatch) const;
   void run(Dispatch& dispatch, Workers& workers, Control& control) const;
 
  private:
+  [[nodiscard]] const Kernel& kernel_for(const Dispatch& dispatch) const {
+    return kernels_.for_dispatch(dispatch, *allocations_);
+  }
+
+  std::shared_ptr<Allocations> allocations_;
   std::string name_;
   compiler::LowerOptions options_;
   std::uint32_t invocations_;

@@ -63,7 +63,7 @@ class CpuDevice final : public Device {
 
   std::shared_ptr<ComputePipeline> create_compute_pipeline(const ComputeDescription& description) override {
     require_within_limits(description, info_);
-    return std::make_shared<CpuComputePipeline>(description, target_);
+    return std::make_shared<CpuComputePipeline>(description, target_, workers_.host.allocations);
   }
 
   std::shared_ptr<RenderPipeline> create_render_pipeline(const RenderDescription& description) override {
