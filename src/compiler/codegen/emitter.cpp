@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "compiler/codegen/codegen.hpp"
+#include "compiler/codegen/gang_call.hpp"
 #include "support/error.hpp"
 
 namespace spry::compiler {
@@ -263,6 +264,7 @@ Value* Emitter::object_pointer(std::size_t index) {
 }
 
 Value* emit_call(Emitter& emitter, const Node& node) {
+  if (node.immediate == static_cast<std::uint64_t>(HostFunction::check)) return emit_gang_call(emitter, node);
   llvm::IRBuilder<>& builder = emitter.builder;
   llvm::Type* word = builder.getInt64Ty();
   Value* callee =

@@ -33,6 +33,7 @@ Node* Builder::emit(Op op, Type type, Nodes operands, std::uint64_t immediate, F
   }
   Node wanted{.op = op, .type = type, .flags = flags, .immediate = immediate, .operands = std::move(operands)};
   if (op == Op::load) {
+    if (program_.keeps_loads && !wanted.has(flag::no_effect)) return place(wanted, loop_frames_.size(), nullptr);
     if (Node* known = load_constant(wanted)) return known;
   }
   if (is_movable(program_, wanted) || (op == Op::load && !wanted.has(flag::is_volatile))) return find_or_place(wanted);

@@ -148,8 +148,9 @@ class Program {
   std::uint32_t run_length = width;
   /// No workgroup count is higher.
   std::array<std::uint32_t, 3> most_groups{INT32_MAX, INT32_MAX, INT32_MAX};
-  bool is_kernel = false;  // Whether its pointers can be bare addresses, and its memory has no types.
-  Node* root = nullptr;    // A block without results.
+  bool is_kernel = false;    // Whether its pointers can be bare addresses, and its memory has no types.
+  bool keeps_loads = false;  // Until its checks are added, loads are not folded, merged or moved.
+  Node* root = nullptr;      // A block without results.
   std::vector<Object> objects;
   std::vector<Slot> slots;
   std::vector<Location> locations{Location{}};

@@ -76,13 +76,11 @@ Expr FragmentStage::any_live() const {
 
 void FragmentStage::set_variables() {
   lowering_.helper = helper_;
-  if (lowering_.options.debug.any()) {
-    const auto pixel = [&](std::uint32_t axis) {
-      return inputs_.value_of({.built_in = spv::BuiltInFragCoord, .index = axis})
-          ->convert(Op::float_to_unsigned, Type::i32);
-    };
-    lowering_.invocation = {pixel(0), pixel(1), lowering_.u32(0)};
-  }
+  const auto pixel = [&](std::uint32_t axis) {
+    return inputs_.value_of({.built_in = spv::BuiltInFragCoord, .index = axis})
+        ->convert(Op::float_to_unsigned, Type::i32);
+  };
+  lowering_.invocation = {pixel(0), pixel(1), lowering_.u32(0)};
   lowering_.initialise_variables();
   for (const StageScalar& input : entry_.inputs) {
     if (const std::optional<Expr> value = inputs_.value_of(input)) variables_.set(input, *value);

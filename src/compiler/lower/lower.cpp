@@ -168,7 +168,7 @@ void lower_compute_stage(Lowering& lowering) {
     const Expr count = compute_built_in(lowering, spv::BuiltInNumWorkgroups)[0];
     builder.when(count.apply(Op::ule, group), [&] { builder.leave(builder.root()); });
   }
-  if (lowering.options.debug.any()) lowering.invocation = compute_built_in(lowering, spv::BuiltInGlobalInvocationId);
+  lowering.invocation = compute_built_in(lowering, spv::BuiltInGlobalInvocationId);
   lowering.initialise_variables();
   if (lowering.kernel) {
     call_kernel(lowering, entry);
@@ -244,6 +244,7 @@ void Lowering::locate(const Instruction& instruction) {
     locations.push_back(line_);
     locations.back().instruction = &instruction - module.instructions().data();
     if (options.debug.trace) print_arrival(*this, instruction);
+    if (options.debug.check) note_arrival(*this, instruction);
   }
 }
 
@@ -276,6 +277,7 @@ Lowered lower(const spirv::Module& module, const LowerOptions& options) {
   Lowered output{.program = ir::Program(grid.width, grid.invocations() * grid.fused_groups),
                  .fused_groups = grid.fused_groups};
   output.program.is_kernel = module.declares(spv::CapabilityKernel) && !options.stage;
+  output.program.keeps_loads = options.debug.check;
   require_64_bit_addresses(module);
   if (output.program.is_kernel && !options.launch.has_huge_grid) bound_group_ids(output.program, grid);
   const bool is_fragment = options.stage && options.stage->is_fragment;

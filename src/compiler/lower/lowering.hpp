@@ -70,6 +70,7 @@ struct KernelState {
 };
 
 class FragmentStage;
+class Printing;
 
 class Lowering {
  public:
@@ -83,11 +84,11 @@ class Lowering {
   TypeTable types;
   FragmentStage* fragment = nullptr;  // Set while a fragment entry is lowered.
   bool exact_floats = false;          // As if every operation were decorated NoContraction.
-  /// Who runs, for reports: the global id, a vertex's index and instance, or a fragment's pixel. Set for debugging
-  /// alone.
+  /// Who runs, for reports: the global id, a vertex's index and instance, or a fragment's pixel.
   Exprs invocation;
   /// In a fragment shader, a boolean variable that holds in the lanes that only serve their neighbours.
   std::optional<Address> helper;
+  std::shared_ptr<Printing> printing;  // Null where nothing is printed, traced or searched for NaNs.
 
   Lowered& output() { return output_; }
 
@@ -190,6 +191,8 @@ Lowers lower_subgroup(Lowering& lowering, const Instruction& instruction);
 Lowers lower_image(Lowering& lowering, const Instruction& instruction);
 /// OpenCL.std, the imports that stand for built-in functions, and the instructions that only kernels have.
 Lowers lower_kernel_library(Lowering& lowering, const Instruction& instruction);
+/// Sets `Lowering::printing`, before any control flow.
+void start_printing(Lowering& lowering);
 /// The printf of shaders and of kernels.
 Lowers lower_print(Lowering& lowering, const Instruction& instruction);
 /// Adds the trace, and the search for NaNs, after an instruction.

@@ -156,6 +156,7 @@ bool has_effect(const spirv::Module& module, const Instruction& instruction) {
     case spv::OpStore:
     case spv::OpCopyMemory: return is_shared(0);
     case spv::OpExtInst:
+      if (module.definition(instruction.operand(0)).string(0) == "NonSemantic.DebugPrintf") return true;
       return module.definition(instruction.operand(0)).string(0) == "GLSL.std.450" &&
              (instruction.operand(1) == GLSLstd450Modf || instruction.operand(1) == GLSLstd450Frexp) && is_shared(3);
     case spv::OpImageWrite:

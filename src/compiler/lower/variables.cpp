@@ -108,6 +108,7 @@ Placement Lowering::placement_in(spv::StorageClass storage) const {
 
 // Variables are made at their first use, but those with contents must get them before any control flow.
 void Lowering::initialise_variables() {
+  start_printing(*this);
   std::vector<const Instruction*> variables;
   std::uint64_t shared_block_bytes = 0;
   for (const Instruction& instruction : module.instructions()) {

@@ -25,7 +25,7 @@ class VertexStage {
       return (each.opcode == spv::OpDecorate && each.operand(1) == spv::DecorationInvariant) ||
              (each.opcode == spv::OpMemberDecorate && each.operand(2) == spv::DecorationInvariant);
     });
-    if (lowering_.options.debug.any()) lowering_.invocation = {id(false), id(true), lowering_.u32(0)};
+    lowering_.invocation = {id(false), id(true), lowering_.u32(0)};
     lowering_.initialise_variables();
     for (const StageScalar& output : entry_.outputs) {
       if (output.built_in == spv::BuiltInPointSize) variables_.preset(output, real(1));
