@@ -5,9 +5,13 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <tuple>
 
+#include "frontend/faulty_built_ins.hpp"
 #include "frontend/llvm_text.hpp"
 #include "spirv/binary.hpp"
+#include "spirv/validate.hpp"
+#include "support/disk_cache.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
@@ -28,7 +32,7 @@ constexpr std::string_view spirv_extensions =
 
 /// Clang claims every extension that it knows, and sources choose their code by those claims.
 constexpr std::string_view opencl_extensions =
-    "-cl-ext=-cl_khr_mipmap_image,-cl_khr_mipmap_image_writes,-cl_khr_gl_msaa_sharing,-cl_amd_media_ops,"
+    "-cl-ext=-cl_khr_mipmap_image_writes,-cl_khr_gl_msaa_sharing,-cl_amd_media_ops,"
     "-cl_amd_media_ops2,-cl_intel_subgroups,-cl_intel_subgroups_short,-cl_intel_device_side_avc_motion_estimation";
 
 /// Thrown by a clang that cannot make SPIR-V, so that the next is tried.
@@ -51,43 +55,78 @@ class Clang {
   Clang(std::string program, std::string name) : program_(std::move(program)), name_(std::move(name)) {}
 
   /// As the first of the versions of OpenCL C that takes it: 120 stands for 1.2.
-  std::string to_llvm(const std::string& text, std::span<const int> versions, const LoadOptions& options) {
+  spirv::Module compile(const std::string& text, std::span<const int> versions, const LoadOptions& options) {
     // It reads a copy, which is plain UTF-8 whatever the file was.
-    const std::string input = write("spry-input.cl", fmt::format("#line 1 {}\n{}\n", c_string(name_), text));
+    input_ = write("spry-input.cl", fmt::format("#line 1 {}\n{}\n", c_string(name_), text));
+    // The optimiser would delete or hide the faults that a checked run looks for.
+    const bool optimise = !options.check && !options.trace && !options.find_nan;
     for (const int version : versions) {
-      Words words = source_options(version, options);
-      words.push_back(input);
-      if (std::optional<std::string> llvm = run(std::move(words))) return std::move(*llvm);
+      std::optional<MarkedLlvm> llvm = to_llvm(version, options, optimise);
+      if (!llvm) continue;
+      std::optional<spirv::Module> module = optimise && llvm->has_odd_integers ? std::nullopt : to_valid_spirv(*llvm);
+      // The back end cannot take all that the optimiser makes.
+      if (!module && optimise) llvm = to_llvm(version, options, false);
+      if (!module && optimise && llvm) module = to_valid_spirv(*llvm);
+      if (!module) refuse_translation();
+      return std::move(*module);
     }
-    if (crashed_) refuse_crash();
+    if (crashed_) refuse_translation();
     bad_program("{} does not compile:\n{}", name_, report_);
   }
 
-  spirv::Module to_spirv(const std::string& llvm) {
-    const MarkedLlvm marked = mark_llvm(llvm);
-    Words words{"-c", "-O2", "-Xclang", "-disable-llvm-passes", write("spry-input.ll", marked.text)};
-    if (marked.clang_version == 0 || marked.clang_version >= first_with_back_end) {
-      words.insert(words.end(), {"-fintegrated-objemitter", "-mllvm", std::string(spirv_extensions)});
-    }
-    const std::optional<std::string> binary = run(std::move(words));
-    if (!binary) refuse_crash();
-    return with_source_facts(spirv::read_binary(*binary, name_), marked);
+  spirv::Module translate(const std::string& llvm) {
+    std::optional<spirv::Module> module = to_spirv(mark_llvm(hide_faulty_built_ins(llvm)));
+    if (!module) refuse_translation();
+    return std::move(*module);
   }
 
  private:
+  std::optional<MarkedLlvm> to_llvm(int version, const LoadOptions& options, bool optimise) {
+    Words words = source_options(version, options);
+    // Else the optimiser makes integers of 33 bits for the value that a loop ends with, and vectors of one element.
+    if (optimise)
+      words.insert(words.end(), {"-O2", "-mllvm", "-replexitval=never", "-mllvm", "-disable-vector-combine"});
+    words.insert(words.end(), {optimise ? "-fno-slp-vectorize" : "-O0", input_});
+    const std::optional<std::string> text = run(std::move(words));
+    return text ? std::optional(mark_llvm(hide_faulty_built_ins(*text))) : std::nullopt;
+  }
+
+  /// Only this step is cached, because the IR is all that it reads.
+  std::optional<spirv::Module> to_spirv(const MarkedLlvm& marked) {
+    const DiskCache cache;
+    const std::string key = fmt::format("{}\n{}", program_, marked.text);
+    std::optional<std::string> binary = cache.find(key);
+    if (!binary) {
+      Words words{"-c", "-O2", "-Xclang", "-disable-llvm-passes", write("spry-input.ll", marked.text)};
+      if (marked.clang_version == 0 || marked.clang_version >= first_with_back_end) {
+        words.insert(words.end(), {"-fintegrated-objemitter", "-mllvm", std::string(spirv_extensions)});
+      }
+      binary = run(std::move(words));
+      if (!binary) return std::nullopt;
+      cache.store(key, *binary);
+    }
+    return with_source_facts(reveal_faulty_built_ins(spirv::read_binary(*binary, name_)), marked);
+  }
+
+  std::optional<spirv::Module> to_valid_spirv(const MarkedLlvm& marked) {
+    try {
+      std::optional<spirv::Module> module = to_spirv(marked);
+      if (module) std::ignore = spirv::validate(*module, spirv::environment_named("universal"));
+      return module;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::program) throw;
+      report_ = fmt::format("its result is invalid: {}", error.what());
+      return std::nullopt;
+    }
+  }
+
   [[nodiscard]] Words source_options(int version, const LoadOptions& options) const {
     Words words{"-S", "-emit-llvm", "-g", "-fdebug-compilation-dir=.", "-fno-discard-value-names",
                 // Else an `inline` function that is not inlined has no body.
                 "-fgnu89-inline", "-Xclang", std::string(opencl_extensions),
                 fmt::format("-cl-std=CL{}.{}", version / 100, version / 10 % 10),
                 fmt::format("-D__OPENCL_VERSION__={}", version)};
-    if (options.check || options.trace || options.find_nan) {
-      // The optimiser would delete or hide the faults that are looked for.
-      words.emplace_back("-O0");
-    } else {
-      // The value that a loop ends with can take integers of 33 bits to work out.
-      words.insert(words.end(), {"-O2", "-mllvm", "-replexitval=never"});
-    }
+    words.push_back(fmt::format("-fdebug-prefix-map={}=.", folder_.path().string()));
     if (options.fast_math) words.emplace_back("-cl-fast-relaxed-math");
     const fs::path own_folder = fs::path(name_).parent_path();
     words.push_back("-I" + (own_folder.empty() ? "." : own_folder.string()));
@@ -120,7 +159,7 @@ class Clang {
     return std::nullopt;
   }
 
-  [[noreturn]] void refuse_crash() const {
+  [[noreturn]] void refuse_translation() const {
     constexpr std::size_t longest = 400;
     const std::string reason = report_.substr(0, std::min(report_.find("PLEASE submit"), longest));
     unsupported("{}: {} fails to translate it to SPIR-V{}{}", name_, program_, reason.empty() ? "" : ": ",
@@ -130,6 +169,7 @@ class Clang {
   std::string program_;
   std::string name_;
   TemporaryFolder folder_;
+  std::string input_;
   std::string report_;
   bool crashed_ = false;
 };
@@ -157,11 +197,11 @@ spirv::Module compile_opencl(const std::string& text, const std::string& name, c
   // 1.2 comes first because later versions reserve more words, and make pointers generic.
   std::vector<int> versions{120, 300};
   if (target.api == spirv::Environment::Api::opencl) versions = {target.api_version < 20 ? 120 : 200};
-  return with_any_clang(name, [&](Clang& clang) { return clang.to_spirv(clang.to_llvm(text, versions, options)); });
+  return with_any_clang(name, [&](Clang& clang) { return clang.compile(text, versions, options); });
 }
 
 spirv::Module compile_llvm(const std::string& text, const std::string& name) {
-  return with_any_clang(name, [&](Clang& clang) { return clang.to_spirv(text); });
+  return with_any_clang(name, [&](Clang& clang) { return clang.translate(text); });
 }
 
 }  // namespace spry::frontend

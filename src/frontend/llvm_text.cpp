@@ -39,6 +39,15 @@ std::string_view global_name(std::string_view line) {
   return line.substr(0, line.find_first_of(" ("));
 }
 
+bool names_odd_integer(std::string_view instruction) {
+  for (std::size_t at = instruction.find(" i"); at != std::string_view::npos; at = instruction.find(" i", at + 1)) {
+    unsigned bits = 1;
+    std::from_chars(instruction.data() + at + 2, instruction.data() + instruction.size(), bits);
+    if (bits != 1 && bits != 8 && bits != 16 && bits != 32 && bits != 64) return true;
+  }
+  return false;
+}
+
 class Marker {
  public:
   explicit Marker(std::string_view text) : text_(text), lines_(lines_of(text)), metadata_(lines_) {}
@@ -66,8 +75,11 @@ class Marker {
   }
 
   void take(std::string_view line) {
+    // These name a temporary file, and would make every text a new one to the cache.
+    if (line.starts_with("; ModuleID") || line.starts_with("source_filename")) return;
     if (line.starts_with("  ")) {
       mark(line);
+      result_.has_odd_integers |= names_odd_integer(line);
     } else {
       place_ = 0;  // A block starts.
     }

@@ -14,6 +14,7 @@ struct MarkedLlvm {
   std::string text;                // For the back end.
   std::vector<std::string> files;  // By the markers' numbers.
   std::vector<std::string> types;  // The strings that manifest/source_types.hpp reads.
+  bool has_odd_integers = false;   // Such as `i33`, which the back end widens without minding the upper bits.
   int clang_version = 0;           // Of its producer; zero where it does not say.
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "manifest/kernel_variables.hpp"
+
 namespace spry::manifest {
 namespace {
 
@@ -24,6 +26,18 @@ std::vector<const Instruction*> parameters_of(const spirv::Module& module, Id fu
 bool has(const std::unordered_multimap<Id, std::uint32_t>& attributes, Id id, spv::FunctionParameterAttribute wanted) {
   const auto [first, last] = attributes.equal_range(id);
   return std::any_of(first, last, [&](const auto& each) { return each.second == wanted; });
+}
+
+/// For a built-in function such as `read_imagei`, by its mangled name.
+std::optional<ScalarType> texel_of_import(std::string_view name) {
+  constexpr std::pair<std::string_view, ScalarKind> readers[] = {{"_Z11read_imagef", ScalarKind::floating},
+                                                                 {"_Z11read_imageh", ScalarKind::floating},
+                                                                 {"_Z11read_imagei", ScalarKind::signed_integer},
+                                                                 {"_Z12read_imageui", ScalarKind::unsigned_integer}};
+  for (const auto& [start, kind] : readers) {
+    if (name.starts_with(start)) return ScalarType{kind};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -139,6 +153,7 @@ void KernelArguments::find_texel_types() {
     if (one != other) parents_[one] = other;
   };
   std::vector<std::pair<const Instruction*, Id>> accesses;  // Each with its texel's type.
+  std::vector<std::pair<Id, ScalarType>> imported;
   for (const Instruction& each : module_.instructions()) {
     switch (each.opcode) {
       case spv::OpSampledImage:
@@ -150,6 +165,10 @@ void KernelArguments::find_texel_types() {
       case spv::OpImageSampleExplicitLod: accesses.emplace_back(&each, each.type); break;
       case spv::OpImageWrite: accesses.emplace_back(&each, module_.definition(each.operand(2)).type); break;
       case spv::OpFunctionCall: {
+        if (const auto texel = texel_of_import(symbol_name(module_, each.operand(0)))) {
+          imported.emplace_back(each.operand(1), *texel);
+          break;
+        }
         std::size_t at = 0;
         for (const Instruction* parameter : parameters_of(module_, each.operand(0))) {
           join(parameter->result, each.operand(++at));
@@ -159,6 +178,7 @@ void KernelArguments::find_texel_types() {
       default: break;
     }
   }
+  for (const auto& [image, texel] : imported) texels_.emplace(family_of(image), texel);
   for (const auto& [access, type] : accesses) {
     ScalarType texel{layouts_.of(type, Packing::natural)->scalar.kind};
     const auto mask = access->operands_from(access->opcode == spv::OpImageWrite ? 3 : 2);

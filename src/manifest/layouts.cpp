@@ -51,13 +51,6 @@ ImageDimension dimension_of(std::uint32_t dim) {
 
 }  // namespace
 
-std::string type_name(const ScalarType& scalar) {
-  constexpr std::string_view names[] = {"bool", "int", "uint", "float"};
-  const std::string_view name = names[static_cast<std::size_t>(scalar.kind)];
-  if (scalar.kind == ScalarKind::floating && scalar.bits == 64) return "double";
-  return scalar.bits == 32 ? std::string(name) : fmt::format("{}{}_t", name, scalar.bits);
-}
-
 Layout array_of(Layouts::Shared element, std::uint64_t length, std::uint64_t stride) {
   Layout layout{.kind = Layout::Kind::array, .type = element->type, .stride = stride, .length = length};
   layout.type.insert(std::min(layout.type.find('['), layout.type.size()),
@@ -86,7 +79,10 @@ Layout Layouts::make(const Key& key) {
     case spv::OpTypeInt:
     case spv::OpTypeFloat: {
       const ScalarType scalar = scalar_type(key.type);
-      return {.type = type_name(scalar), .scalar = scalar, .size = (std::uint64_t{scalar.bits} + 7) / 8};
+      const bool signless = scalar.kind == ScalarKind::unsigned_integer && module_.declares(spv::CapabilityKernel);
+      return {.type = signless ? signless_name(scalar.bits) : type_name(scalar),
+              .scalar = scalar,
+              .size = (std::uint64_t{scalar.bits} + 7) / 8};
     }
     case spv::OpTypeVector: return make_vector(type, key);
     case spv::OpTypeMatrix: return make_matrix(type, key);

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "manifest/pack_layouts.hpp"
 #include "spirv/module.hpp"
 #include "spry/manifest.hpp"
 
@@ -64,9 +65,6 @@ class Layouts {
   std::vector<std::variant<Key, Shared>> pointee_types_;
   std::map<Key, std::size_t> pointee_indices_;
 };
-
-/// As GLSL spells it.
-std::string type_name(const ScalarType& scalar);
 
 /// `length` elements of a layout, `stride` bytes apart. A length of zero leaves it unsized.
 Layout array_of(Layouts::Shared element, std::uint64_t length, std::uint64_t stride);

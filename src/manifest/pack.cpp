@@ -179,7 +179,9 @@ class Packer {
     if (!data.layout) return pack_raw(data.bytes, layout, bytes, path);
     if (is_number(*data.layout) && is_number(layout)) {
       const ScalarType type = number_type(*data.layout);
-      if (converter(type, number_type(layout))(data.bytes.data(), bytes, {}) == 1) return;
+      const Converter convert = converter(*data.layout, layout);
+      if (convert == nullptr) std::memcpy(bytes, data.bytes.data(), type.bits / 8);
+      if (convert == nullptr || convert(data.bytes.data(), bytes, {}) == 1) return;
       refuse(path, layout, number_text(type, data.bytes.data()));
     }
     CopyPlan(*data.layout, layout, path).run(data.bytes.data(), bytes);

@@ -46,6 +46,13 @@ namespace manifest {
 
 bool is_host_struct(const Layout& layout) { return is_struct(layout) && layout.type == host_struct_name; }
 
+bool is_signless(const Layout& layout) {
+  return layout.scalar.kind == ScalarKind::unsigned_integer && layout.type.starts_with('i') &&
+         layout.type == signless_name(layout.scalar.bits);
+}
+
+std::string signless_name(std::uint32_t bits) { return fmt::format("i{}", bits); }
+
 bool is_unsized(const Layout& layout) {
   if (is_struct(layout)) return !layout.members.empty() && is_unsized(*layout.members.back().layout);
   return layout.kind == Layout::Kind::array && layout.length == 0;

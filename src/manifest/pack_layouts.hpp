@@ -27,6 +27,9 @@ inline bool is_wrapper(const Layout& layout) { return is_struct(layout) && layou
 inline bool is_unnamed_wrapper(const Layout& layout) { return is_wrapper(layout) && layout.members[0].name.empty(); }
 /// One that `struct_layout` made. Its fields must match their partners in count and kind.
 bool is_host_struct(const Layout& layout);
+/// A kernel's integer whose source is unknown, such as `i32`. It shows as unsigned, and takes numbers of either sign.
+bool is_signless(const Layout& layout);
+std::string signless_name(std::uint32_t bits);
 /// Whether it is an unsized array, or ends in one.
 bool is_unsized(const Layout& layout);
 /// Whether the same numbers lie in the same places, whatever their names.

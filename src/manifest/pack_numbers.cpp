@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "manifest/pack_layouts.hpp"
 #include "support/error.hpp"
 #include "support/half.hpp"
 
@@ -69,6 +70,19 @@ std::uint64_t convert(const std::byte* from, std::byte* to, Run run) {
   return run.count;
 }
 
+template <class From, class Unsigned>
+std::uint64_t convert_to_signless(const std::byte* from, std::byte* to, Run run) {
+  for (std::uint64_t i = 0; i < run.count; ++i) {
+    const std::byte* number = from + i * run.from_stride;
+    std::byte* target = to + i * run.to_stride;
+    if (convert<From, Unsigned>(number, target, {}) == 0 &&
+        convert<From, std::make_signed_t<Unsigned>>(number, target, {}) == 0) {
+      return i;
+    }
+  }
+  return run.count;
+}
+
 /// Calls `action` with a value of the C++ type that stores `type`.
 template <class Action>
 auto with_stored_type(ScalarType type, Action action) {
@@ -100,9 +114,20 @@ bool copy_common_size(const std::byte* from, std::byte* to, std::uint64_t size, 
 
 }  // namespace
 
-Converter converter(ScalarType from, ScalarType to) {
-  return with_stored_type(from, [&]<class From>(From) {
-    return with_stored_type(to, []<class To>(To) -> Converter { return convert<From, To>; });
+Converter converter(const Layout& from, const Layout& to) {
+  ScalarType from_type = number_type(from);
+  const ScalarType to_type = number_type(to);
+  if (is_signless(from) && to_type.kind == ScalarKind::signed_integer) from_type.kind = to_type.kind;
+  if (from_type == to_type) return nullptr;
+  const bool signless = is_signless(to);
+  if (signless && from_type == ScalarType{ScalarKind::signed_integer, to_type.bits}) return nullptr;
+  return with_stored_type(from_type, [&]<class From>(From) {
+    return with_stored_type(to_type, [&]<class To>(To) -> Converter {
+      if constexpr (std::is_unsigned_v<To>) {
+        if (signless) return convert_to_signless<From, To>;
+      }
+      return convert<From, To>;
+    });
   });
 }
 

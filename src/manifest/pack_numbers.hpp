@@ -19,8 +19,9 @@ struct Run {
 /// Converts numbers up to the first that does not fit, and gives how many it converted.
 using Converter = std::uint64_t (*)(const std::byte* from, std::byte* to, Run run);
 
-/// Floats round to nearest, but may not overflow. An integer or a boolean must hold the number exactly.
-Converter converter(ScalarType from, ScalarType to);
+/// Floats round to nearest, but may not overflow. An integer or a boolean must hold the number exactly, which one
+/// without a sign may do either way. Null where copying the bytes will do.
+Converter converter(const Layout& from, const Layout& to);
 
 /// Copies `size` bytes for each item.
 void copy_run(const std::byte* from, std::byte* to, std::uint64_t size, Run run);

@@ -41,12 +41,10 @@ void add(Steps& steps, Step step) {
 
 void add_number(Steps& steps, Place from, Place to) {
   const ScalarType from_type = number_type(from.layout);
-  const ScalarType to_type = number_type(to.layout);
-  if (from_type == to_type) {
-    add(steps, {.from = from.offset, .to = to.offset, .size = to_type.bits / 8});
+  if (const Converter convert = converter(from.layout, to.layout)) {
+    add(steps, {.from = from.offset, .to = to.offset, .convert = convert, .from_type = from_type});
   } else {
-    add(steps,
-        {.from = from.offset, .to = to.offset, .convert = converter(from_type, to_type), .from_type = from_type});
+    add(steps, {.from = from.offset, .to = to.offset, .size = from_type.bits / 8});
   }
 }
 
