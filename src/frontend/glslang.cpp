@@ -54,6 +54,7 @@ struct Job {
   bool is_shadertoy = false;
   bool may_wrap_uniforms = false;  // OpenGL's loose uniforms go into a block, unless Vulkan's rules were asked for.
   bool wraps_uniforms = false;
+  bool is_traced = false;
 };
 
 /// glslang is built without exceptions, so none may pass through it.
@@ -209,7 +210,7 @@ spirv::Module compile(const Job& job, Includes& includes) {
   }
   spirv::Module module = spirv::read_words(*run_glslang(job, includes, true), job.name);
   if (!job.is_hlsl) return separate_bindings(module, false);
-  return separate_bindings(repair_hlsl(module), job.text.find("vk::binding") == npos);
+  return separate_bindings(repair_hlsl(module, job.is_traced), job.text.find("vk::binding") == npos);
 }
 
 Job plan(const std::string& text, const std::string& name, bool is_hlsl, const Environment& target,
@@ -218,6 +219,7 @@ Job plan(const std::string& text, const std::string& name, bool is_hlsl, const E
     bad_request("{} is a shader, which cannot be compiled for {}", name, target.name);
   }
   Job job{text, name, is_hlsl, target};
+  job.is_traced = is_hlsl && options.trace;
   if (is_hlsl) job.entry = options.entry.empty() ? detect_hlsl_entry(text, name) : options.entry;
   const Stage stage = options.stage ? *options.stage
                       : is_hlsl     ? detect_hlsl_stage(text, name, job.entry)
@@ -238,8 +240,8 @@ Job plan(const std::string& text, const std::string& name, bool is_hlsl, const E
 }
 
 std::string cache_key(const Job& job, const LoadOptions& options) {
-  std::string key = fmt::format("glslang {} {} {} {}", job.is_hlsl, job.may_wrap_uniforms, job.target.name,
-                                static_cast<int>(job.stage));
+  std::string key = fmt::format("glslang {} {} {} {} {}", job.is_hlsl, job.is_traced, job.may_wrap_uniforms,
+                                job.target.name, static_cast<int>(job.stage));
   for (const std::string* field : {&job.name, &job.entry, &job.preamble, &job.text}) key.append(1, '\0').append(*field);
   for (const auto& folder : options.include_folders) key.append(1, '\0').append(folder.string());
   return key;

@@ -4,6 +4,7 @@
 
 #include "frontend/binding_numbers.hpp"
 #include "spirv/optimise.hpp"
+#include "spirv/validate.hpp"
 #include "spirv/writer.hpp"
 
 namespace spry::frontend {
@@ -51,8 +52,10 @@ spirv::Module without_unused_counters(const spirv::Module& module) {
 
 }  // namespace
 
-spirv::Module repair_hlsl(const spirv::Module& module) {
-  return without_unused_counters(spirv::optimise(with_typed_atomics(module), spirv::Goal::legality));
+spirv::Module repair_hlsl(const spirv::Module& module, bool keeps_variables) {
+  const spirv::Module typed = with_typed_atomics(module);
+  if (keeps_variables && spirv::fault_after_change(typed).empty()) return without_unused_counters(typed);
+  return without_unused_counters(spirv::optimise(typed, spirv::Goal::legality));
 }
 
 }  // namespace spry::frontend
