@@ -1,22 +1,83 @@
 // Conversions between number types, and bit casts.
-#include <cmath>
+#include "compiler/lower/conversion.hpp"
 
-#include "compiler/lower/lowering.hpp"
+#include <algorithm>
+#include <cmath>
 
 namespace spry::compiler {
 namespace {
 
-/// Narrows a float. Rounding to nearest comes first, and then a step back where it went the wrong way.
-Expr convert_float(const Expr& x, Type to, std::uint32_t rounding) {
+/// Takes a float that was rounded to nearest a step back, where that went the wrong way.
+Expr redirect(const Expr& nearest, const Expr& is_above, const Expr& is_below, spv::FPRoundingMode rounding) {
+  const Expr bits = nearest.as_integer();
+  const Expr upwards = select(bits < 0, bits.like(-1), 1);
+  switch (rounding) {
+    case spv::FPRoundingModeRTZ: return select(select(bits < 0, is_below, is_above), bits - 1, bits).as_float();
+    case spv::FPRoundingModeRTP: return select(is_below, bits + upwards, bits).as_float();
+    case spv::FPRoundingModeRTN: return select(is_above, bits - upwards, bits).as_float();
+    default: return nearest;
+  }
+}
+
+Expr float_to_float(const Expr& x, Type to, spv::FPRoundingMode rounding) {
+  if (x.type() == Type::f64 && to == Type::f16) {
+    // Processors lack this step. An odd last bit marks an inexact float, so that rounding twice does no harm.
+    const Expr cut = float_to_float(x, Type::f32, spv::FPRoundingModeRTZ);
+    const Expr bits = cut.as_integer();
+    return float_to_float(select(equal(cut.convert(Op::float_convert, Type::f64), x), bits, bits | 1).as_float(), to,
+                          rounding);
+  }
   const Expr nearest = x.convert(Op::float_convert, to);
   if (rounding == spv::FPRoundingModeRTE || ir::bits_of(to) >= ir::bits_of(x.type())) return nearest;
   const Expr back = nearest.convert(Op::float_convert, x.type());
-  const Expr bits = nearest.as_integer();
-  if (rounding == spv::FPRoundingModeRTZ) return select(abs(back) > abs(x), bits - 1, bits).as_float();
-  const Expr upwards = select(bits < 0, bits.like(-1), 1);
-  if (rounding == spv::FPRoundingModeRTP) return select(back < x, bits + upwards, bits).as_float();
-  return select(back > x, bits - upwards, bits).as_float();
+  return redirect(nearest, back > x, back < x, rounding);
 }
+
+Expr integer_to_float(const Expr& x, bool is_signed, Type to, spv::FPRoundingMode rounding) {
+  if (to == Type::f16) return float_to_float(integer_to_float(x, is_signed, Type::f32, rounding), to, rounding);
+  const Expr nearest = x.convert(is_signed ? Op::signed_to_float : Op::unsigned_to_float, to);
+  if (rounding == spv::FPRoundingModeRTE) return nearest;
+  const Expr back = nearest.convert(is_signed ? Op::float_to_signed : Op::float_to_unsigned, x.type());
+  const Expr saturated = nearest >= std::ldexp(is_signed ? 0.5 : 1.0, static_cast<int>(ir::bits_of(x.type())));
+  const Op less = is_signed ? Op::slt : Op::ult;
+  return redirect(nearest, x.apply(less, back) | saturated, back.apply(less, x), rounding);
+}
+
+Expr to_whole(const Expr& x, spv::FPRoundingMode rounding) {
+  switch (rounding) {
+    case spv::FPRoundingModeRTE: return x.apply(Op::round_even);
+    case spv::FPRoundingModeRTP: return x.apply(Op::ceil);
+    case spv::FPRoundingModeRTN: return floor(x);
+    default: return x;
+  }
+}
+
+/// Limits an integer to the values that the result's type has.
+Expr saturate(Expr x, const Conversion& how) {
+  const std::uint64_t most = ir::all_ones(how.to) >> (how.to_signed ? 1 : 0);
+  const bool can_exceed = most < ir::all_ones(x.type()) >> (how.from_signed ? 1 : 0);
+  if (how.from_signed && (can_exceed || !how.to_signed)) x = max(x, how.to_signed ? ~most : 0);
+  return can_exceed ? x.apply(how.from_signed ? Op::smin : Op::umin, most) : x;
+}
+
+struct Row {
+  spv::Op opcode;
+  bool from_signed = false;
+  bool to_signed = false;
+  bool saturates = false;
+};
+
+constexpr Row rows[] = {
+    {spv::OpConvertFToU},
+    {spv::OpConvertFToS, false, true},
+    {spv::OpConvertSToF, true},
+    {spv::OpConvertUToF},
+    {spv::OpUConvert},
+    {spv::OpSConvert, true, true},
+    {spv::OpFConvert},
+    {spv::OpSatConvertSToU, true, false, true},
+    {spv::OpSatConvertUToS, false, true, true},
+};
 
 Expr quantise_to_half(const Expr& x) {
   const Expr rounded = x.convert(Op::float_convert, Type::f16).convert(Op::float_convert, x.type());
@@ -52,25 +113,30 @@ Exprs reinterpret(const Exprs& from, Type to) {
   return result;
 }
 
+Expr convert_number(const Expr& x, const Conversion& how) {
+  if (ir::is_float(how.to)) {
+    const spv::FPRoundingMode rounding = how.rounding.value_or(spv::FPRoundingModeRTE);
+    return ir::is_float(x.type()) ? float_to_float(x, how.to, rounding)
+                                  : integer_to_float(x, how.from_signed, how.to, rounding);
+  }
+  if (!ir::is_float(x.type())) return (how.saturates ? saturate(x, how) : x).resize(how.to, how.from_signed);
+  return to_whole(x, how.rounding.value_or(spv::FPRoundingModeRTZ))
+      .convert(how.to_signed ? Op::float_to_signed : Op::float_to_unsigned, how.to);
+}
+
 Lowers lower_conversion(Lowering& lowering, const Instruction& instruction) {
-  const auto each = [&](const auto& convert) {
-    const Type to = lowering.types[instruction.type].scalar;
-    return lowering.map(instruction.operands, [&](const Exprs& x) { return convert(x[0], to); });
-  };
-  const auto by = [&](Op op) { return each([op](const Expr& x, Type to) { return x.convert(op, to); }); };
-  switch (instruction.opcode) {
-    case spv::OpConvertFToU: return by(Op::float_to_unsigned);
-    case spv::OpConvertFToS: return by(Op::float_to_signed);
-    case spv::OpConvertSToF: return by(Op::signed_to_float);
-    case spv::OpConvertUToF: return by(Op::unsigned_to_float);
-    case spv::OpUConvert: return each([](const Expr& x, Type to) { return x.resize(to, false); });
-    case spv::OpSConvert: return each([](const Expr& x, Type to) { return x.resize(to, true); });
-    case spv::OpQuantizeToF16: return each([](const Expr& x, Type) { return quantise_to_half(x); });
-    case spv::OpFConvert: {
-      const auto rounding = lowering.module.literal(instruction.result, spv::DecorationFPRoundingMode);
-      return each(
-          [&](const Expr& x, Type to) { return convert_float(x, to, rounding.value_or(spv::FPRoundingModeRTE)); });
+  if (const auto* row = std::ranges::find(rows, instruction.opcode, &Row::opcode); row != std::end(rows)) {
+    Conversion how{
+        lowering.types[instruction.type].scalar, row->from_signed, row->to_signed,
+        row->saturates || lowering.module.decoration(instruction.result, spv::DecorationSaturatedConversion)};
+    if (const auto rounding = lowering.module.literal(instruction.result, spv::DecorationFPRoundingMode)) {
+      how.rounding = static_cast<spv::FPRoundingMode>(*rounding);
     }
+    return lowering.map(instruction.operands, [&](const Exprs& x) { return convert_number(x[0], how); });
+  }
+  switch (instruction.opcode) {
+    case spv::OpQuantizeToF16:
+      return lowering.map(instruction.operands, [](const Exprs& x) { return quantise_to_half(x[0]); });
     case spv::OpBitcast: return bitcast(lowering, instruction);
     default: return std::nullopt;
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "compiler/lower/formulas.hpp"
 #include "compiler/lower/lowering.hpp"
 #include "compiler/lower/maths.hpp"
 #include "support/error.hpp"
@@ -11,30 +12,12 @@
 namespace spry::compiler {
 namespace {
 
-/// Shaders count on a constant bound winning over a NaN, whichever side they write it on.
-template <Op op>
-Expr float_bound(const Exprs& x) {
-  return x[0].node()->is_constant() ? x[1].apply(op, x[0]) : x[0].apply(op, x[1]);
-}
-
-template <Op op>
-Expr number_bound(const Exprs& x) {
-  return select(is_nan(x[1]), x[0], x[0].apply(op, x[1]));
-}
-
-template <Expr (*at_least)(const Exprs&), Expr (*at_most)(const Exprs&)>
-Expr clamped(const Exprs& x) {
-  return at_most({at_least({x[0], x[1]}), x[2]});
-}
-
 /// Runs a function of 32-bit floats, on halves too. Its steps must not be reordered, even under fast maths.
 template <class Function>
 Expr in_single_precision(const Exprs& x, const Function& function) {
-  const ir::Flags flags = std::exchange(x[0].builder().float_flags, 0);
-  const Expr result =
-      function(x.front().convert(Op::float_convert, Type::f32), x.back().convert(Op::float_convert, Type::f32));
-  x[0].builder().float_flags = flags;
-  return result.convert(Op::float_convert, x[0].type());
+  const FloatFlags in_order(x[0].builder(), 0);
+  const Exprs single = convert_each(x, Type::f32);
+  return function(single.front(), single.back()).convert(Op::float_convert, x[0].type());
 }
 
 template <Expr (*function)(const Expr&)>
@@ -43,11 +26,6 @@ Expr elementary(const Exprs& x) {
 }
 
 Expr highest_bit(const Expr& x) { return (ir::bits_of(x.type()) - 1) - x.apply(Op::leading_zeros); }
-
-Expr smooth_step(const Exprs& x) {
-  const Expr t = clamp((x[2] - x[0]) / (x[1] - x[0]), 0, 1);
-  return t * t * (3 - 2 * t);
-}
 
 struct Row {
   GLSLstd450 instruction;
@@ -100,7 +78,7 @@ constexpr Row component_rows[] = {
     {GLSLstd450UClamp, clamped<binary<Op::umax>, binary<Op::umin>>},
     {GLSLstd450SClamp, clamped<binary<Op::smax>, binary<Op::smin>>},
     {GLSLstd450FMix, [](const Exprs& x) { return x[0] * (1 - x[2]) + x[1] * x[2]; }},
-    {GLSLstd450Step, [](const Exprs& x) { return select(x[1] < x[0], x[0].like(0), 1); }},
+    {GLSLstd450Step, step},
     {GLSLstd450SmoothStep, smooth_step},
     {GLSLstd450Fma, [](const Exprs& x) { return fma(x[0], x[1], x[2]); }},
     {GLSLstd450Ldexp, [](const Exprs& x) { return maths::ldexp(x[0], x[1]); }},
@@ -149,17 +127,6 @@ Exprs unpack(const Expr& word, const NormalisedRow& row) {
   return components;
 }
 
-Exprs convert_each(Exprs components, Type to) {
-  for (Expr& component : components) component = component.convert(Op::float_convert, to);
-  return components;
-}
-
-Expr length_of(const Exprs& vector) { return vector.size() == 1 ? abs(vector[0]) : sqrt(dot(vector, vector)); }
-
-Exprs cross(const Exprs& a, const Exprs& b) {
-  return {a[1] * b[2] - b[1] * a[2], a[2] * b[0] - b[2] * a[0], a[0] * b[1] - b[0] * a[1]};
-}
-
 /// Modf and Frexp: the second result is stored through a pointer, or is a struct's second member.
 Value split(Lowering& lowering, const Instruction& instruction, bool is_frexp) {
   const bool has_pointer = instruction.operands.size() > 3;
@@ -174,7 +141,7 @@ Value split(Lowering& lowering, const Instruction& instruction, bool is_frexp) {
       second.push_back(exponent.resize(second_type.scalar, true));
     } else {
       second.push_back(x.apply(Op::trunc));
-      first.push_back(maths::copy_sign(select(equal(x, second.back()), 0, x - second.back()), x));
+      first.push_back(signed_fraction(x));
     }
   }
   if (has_pointer) {

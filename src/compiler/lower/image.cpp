@@ -1,7 +1,10 @@
 // The image instructions that need no sampler. A texel outside an image reads as zero bits and cannot be written.
 #include "compiler/lower/image.hpp"
 
+#include <algorithm>
+
 #include "compiler/lower/sampling_cube.hpp"
+#include "support/error.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -101,6 +104,57 @@ Value combine(const Value& image, const Value& sampler) {
   return sampled;
 }
 
+spv::ImageChannelOrder order_of(const format::Format& format) {
+  const auto& [red, green, blue, alpha] = format.channels;
+  const bool is_srgb = red.numeric == format::Numeric::srgb;
+  if (format.depth) return spv::ImageChannelOrderDepth;
+  if (green.bits == 0) return red.bits == 0 ? spv::ImageChannelOrderA : spv::ImageChannelOrderR;
+  if (blue.bits == 0) return spv::ImageChannelOrderRG;
+  if (alpha.bits == 0) return is_srgb ? spv::ImageChannelOrdersRGB : spv::ImageChannelOrderRGB;
+  if (blue.offset < red.offset) return is_srgb ? spv::ImageChannelOrdersBGRA : spv::ImageChannelOrderBGRA;
+  return is_srgb ? spv::ImageChannelOrdersRGBA : spv::ImageChannelOrderRGBA;
+}
+
+spv::ImageChannelDataType data_type_of(const format::Format& format) {
+  using format::Numeric;
+  struct Row {
+    Numeric numeric;
+    std::uint32_t bits;
+    spv::ImageChannelDataType type;
+  };
+  constexpr Row rows[] = {
+      {Numeric::snorm, 8, spv::ImageChannelDataTypeSnormInt8},
+      {Numeric::snorm, 16, spv::ImageChannelDataTypeSnormInt16},
+      {Numeric::unorm, 8, spv::ImageChannelDataTypeUnormInt8},
+      {Numeric::srgb, 8, spv::ImageChannelDataTypeUnormInt8},
+      {Numeric::unorm, 16, spv::ImageChannelDataTypeUnormInt16},
+      {Numeric::unorm, 24, spv::ImageChannelDataTypeUnormInt24},
+      {Numeric::unorm, 6, spv::ImageChannelDataTypeUnormShort565},
+      {Numeric::unorm, 5, spv::ImageChannelDataTypeUnormShort555},
+      {Numeric::unorm, 10, spv::ImageChannelDataTypeUnormInt101010_2},
+      {Numeric::sint, 8, spv::ImageChannelDataTypeSignedInt8},
+      {Numeric::sint, 16, spv::ImageChannelDataTypeSignedInt16},
+      {Numeric::sint, 32, spv::ImageChannelDataTypeSignedInt32},
+      {Numeric::uint, 8, spv::ImageChannelDataTypeUnsignedInt8},
+      {Numeric::uint, 16, spv::ImageChannelDataTypeUnsignedInt16},
+      {Numeric::uint, 32, spv::ImageChannelDataTypeUnsignedInt32},
+      {Numeric::sfloat, 16, spv::ImageChannelDataTypeHalfFloat},
+      {Numeric::sfloat, 32, spv::ImageChannelDataTypeFloat},
+  };
+  const format::Channel& widest = *std::ranges::max_element(format.channels, {}, &format::Channel::bits);
+  for (const Row& row : rows) {
+    if (row.numeric == widest.numeric && row.bits == widest.bits) return row.type;
+  }
+  unsupported("the kernel asks for an image's channel type, and OpenCL has none for {}", format.name);
+}
+
+template <auto property>
+Expr query_format(const Image& image) {
+  return image.for_its_variant([&](const ImageVariant&, const format::Format& format) {
+    return Exprs{image.lowering.u32(property(format))};
+  })[0];
+}
+
 }  // namespace
 
 Lowers lower_image(Lowering& lowering, const Instruction& instruction) {
@@ -115,6 +169,10 @@ Lowers lower_image(Lowering& lowering, const Instruction& instruction) {
     case spv::OpImageQuerySize: return query_size(lowering, instruction, lowering.u32(0));
     case spv::OpImageQuerySizeLod:
       return query_size(lowering, instruction, components_at_32_bits(lowering, instruction.operand(1))[0]);
+    case spv::OpImageQueryOrder:
+      return as_result(lowering, instruction.type, {query_format<order_of>(image_operand(lowering, instruction))});
+    case spv::OpImageQueryFormat:
+      return as_result(lowering, instruction.type, {query_format<data_type_of>(image_operand(lowering, instruction))});
     case spv::OpImageQueryLevels:
       return as_result(lowering, instruction.type, {image_operand(lowering, instruction).levels()});
     case spv::OpImageQuerySamples:

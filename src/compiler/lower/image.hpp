@@ -54,7 +54,9 @@ class Image {
 
 Exprs for_its_variant(Lowering& lowering, const Handle& sampler,
                       const std::function<Exprs(const SamplerVariant&)>& body);
-Handle sampler_of(const Value& sampled_image);
+/// Of a sampled image, or of a sampler alone.
+Handle sampler_of(const Value& value);
+Value constant_sampler(Lowering& lowering, const Instruction& sampler);
 
 /// The optional operands of an image instruction, with floats and integers at 32 bits.
 struct ImageOperands {
@@ -76,7 +78,7 @@ Exprs components_at_32_bits(Lowering& lowering, Id id);
 /// The first components of a colour, as many and as wide as a type's.
 Value as_result(Lowering& lowering, Id type, Exprs color);
 
-/// The instructions that take a sampler.
-Lowers lower_sampling(Lowering& lowering, const Instruction& instruction);
+/// The instructions that take a sampler. Where one is given here, the instruction's first operand is a plain image.
+Lowers lower_sampling(Lowering& lowering, const Instruction& instruction, const Value* sampler = nullptr);
 
 }  // namespace spry::compiler

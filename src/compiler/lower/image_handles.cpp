@@ -7,6 +7,8 @@
 namespace spry::compiler {
 namespace {
 
+constexpr std::uint32_t constant_sampler_set = ~0U;
+
 Handle handle_at(const Value& value, std::size_t first) {
   const auto part = [&](std::size_t i) { return value.parts.at(first + i); };
   return {{part(0), part(1), part(2)}, part(3), part(4), part(5)};
@@ -15,6 +17,9 @@ Handle handle_at(const Value& value, std::size_t first) {
 /// The numbers of the variants that a handle can have: those of its binding, if that can be seen.
 template <class Variant>
 std::vector<std::size_t> candidates(Lowering& lowering, const Handle& handle, const std::vector<Variant>& variants) {
+  if (handle.variant != nullptr && handle.variant->is_constant() && handle.variant->immediate < variants.size()) {
+    return {handle.variant->immediate};
+  }
   const std::optional<Argument> origin = lowering.argument_at(handle.descriptor.base);
   std::vector<std::size_t> numbers;
   for (std::size_t i = 0; i < variants.size(); ++i) {
@@ -52,7 +57,32 @@ Exprs switch_over(Lowering& lowering, const Handle& handle, const std::vector<Va
   return results;
 }
 
-/// Takes the bits of a number of the other kind, which only a handle of unknown origin can meet.
+SamplerVariant constant_variant(const Instruction& sampler) {
+  constexpr AddressMode modes[] = {AddressMode::clamp, AddressMode::clamp, AddressMode::border, AddressMode::repeat,
+                                   AddressMode::mirror_repeat};
+  const AddressMode mode = modes[std::min<std::size_t>(sampler.operand(0), std::size(modes) - 1)];
+  const Filter filter = sampler.operand(2) == spv::SamplerFilterModeLinear ? Filter::linear : Filter::nearest;
+  return {.set = constant_sampler_set,
+          .binding = sampler.result,
+          .mag_filter = filter,
+          .min_filter = filter,
+          .mip_filter = filter,
+          .address = {mode, mode, mode},
+          .normalized_coordinates = sampler.operand(1) != 0};
+}
+
+/// Those that are bound, and then the module's constant ones.
+std::vector<SamplerVariant> all_samplers(const Lowering& lowering) {
+  std::vector<SamplerVariant> samplers = lowering.options.variants.samplers;
+  if (!lowering.module.declares(spv::CapabilityKernel)) return samplers;
+  for (const Instruction& instruction : lowering.module.instructions()) {
+    if (instruction.opcode == spv::OpFunction) break;
+    if (instruction.opcode == spv::OpConstantSampler) samplers.push_back(constant_variant(instruction));
+  }
+  return samplers;
+}
+
+/// Takes the bits of a number of the other kind, which only a kernel or a handle of unknown origin can meet.
 Expr converted(const Expr& number, Type type, bool is_signed) {
   if (ir::is_float(type))
     return (ir::is_float(number.type()) ? number : number.as_float()).convert(Op::float_convert, type);
@@ -104,11 +134,25 @@ Nodes load_handle(Lowering& lowering, const Place& descriptor) {
   return parts;
 }
 
-Handle sampler_of(const Value& sampled_image) { return handle_at(sampled_image, TypeInfo::handle_parts); }
+Value constant_sampler(Lowering& lowering, const Instruction& sampler) {
+  ir::Builder& builder = lowering.builder;
+  const ImageDescriptor descriptor{.max_level = level_limit};
+  const Address address =
+      builder.allocate({.space = ir::Space::constant,
+                        .name = "sampler",
+                        .size = sizeof descriptor,
+                        .read_only = true,
+                        .bytes = std::string(reinterpret_cast<const char*>(&descriptor), sizeof descriptor)});
+  const std::vector<SamplerVariant> samplers = all_samplers(lowering);
+  const auto number = std::ranges::find(samplers, constant_variant(sampler)) - samplers.begin();
+  return Nodes{address.base, address.size, address.offset, builder.i64(0), builder.i64(0), builder.i64(number)};
+}
+
+Handle sampler_of(const Value& value) { return handle_at(value, value.parts.size() - TypeInfo::handle_parts); }
 
 Exprs for_its_variant(Lowering& lowering, const Handle& sampler,
                       const std::function<Exprs(const SamplerVariant&)>& body) {
-  return switch_over(lowering, sampler, lowering.options.variants.samplers, body);
+  return switch_over(lowering, sampler, all_samplers(lowering), body);
 }
 
 Image::Image(Lowering& lowering, Id type, const Value& value)
@@ -117,11 +161,13 @@ Image::Image(Lowering& lowering, Id type, const Value& value)
   if (declaration->opcode == spv::OpTypeSampledImage)
     declaration = &lowering.module.definition(declaration->operand(0));
   texel_type = lowering.types[declaration->operand(0)].scalar;
+  if (texel_type == Type::none) texel_type = Type::i32;  // In a kernel each instruction says what the bits mean.
   dimension = static_cast<spv::Dim>(declaration->operand(1));
   arrayed = declaration->operand(3) != 0;
   multisampled = declaration->operand(4) != 0;
   if (dimension > spv::DimBuffer) unsupported("input attachments are not supported on the CPU device");
-  if (declaration->operand(5) == 1) {
+  const bool is_read_only = declaration->operands.size() > 7 && declaration->operand(7) == spv::AccessQualifierReadOnly;
+  if (declaration->operand(5) == 1 || is_read_only) {
     flags = ir::flag::no_effect;
   } else if (!lowering.argument_at(handle.descriptor.base)) {
     flags |= ir::flag::is_volatile;  // Its variable may be coherent.

@@ -1,7 +1,6 @@
 #include "compiler/lower/maths.hpp"
 
 #include <cmath>
-#include <initializer_list>
 #include <limits>
 #include <numbers>
 
@@ -13,27 +12,6 @@ namespace {
 using ir::Op;
 using ir::Type;
 using std::numbers::pi;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-
-/// Unlike `clamp`, it lets a NaN through.
-Expr limit(const Expr& x, double low, double high) { return min(high, max(low, x)); }
-
-struct FloatFormat {
-  int fraction_bits;
-  int bias;
-};
-
-FloatFormat format_of(Type type) {
-  return type == Type::f16 ? FloatFormat{10, 15} : type == Type::f32 ? FloatFormat{23, 127} : FloatFormat{52, 1023};
-}
-
-/// For an exponent of a normal number; one below gives zero and one above infinity.
-Expr power_of_two(const Expr& exponent, Type type) {
-  const FloatFormat format = format_of(type);
-  return ((exponent + format.bias).resize(ir::integer_type(ir::bits_of(type))) << format.fraction_bits).as_float();
-}
 
 struct HalfTurns {
   Expr count;
@@ -65,8 +43,16 @@ Expr with_sign(const Expr& value, const Expr& sign_bit) {
 
 Expr arctangent_below_one(const Expr& x) {
   const Expr square = x * x;
-  const Expr series = polynomial(
-      square, {-0.333324631, 0.199756084, -0.14050376, 0.0999545569, -0.0606097811, 0.0250354485, -0.00490985195});
+  const Expr series = x.type() == Type::f64
+                          ? polynomial(square, {-0.3333333333333333,   0.19999999999999554,   -0.14285714285648404,
+                                                0.11111111107234799,   -0.09090908969557403,  0.07692305354678655,
+                                                -0.06666636435777692,  0.05882074956371294,   -0.05261265735709454,
+                                                0.04752086773576656,   -0.04308119655330471,  0.03872640214042632,
+                                                -0.033750132001619734, 0.027567942297344675,  -0.020238706986393514,
+                                                0.012756172907694296,  -0.006575683344151698, 0.0026229778919060888,
+                                                -0.000751847252697382, 0.0001368724853148122, -1.1832505417555692e-05})
+                          : polynomial(square, {-0.333333019, 0.199986386, -0.142652455, 0.109575764, -0.0841945954,
+                                                0.0582345544, -0.0314557041, 0.0110644418, -0.00182721309});
   return fma(x * square, series, x);
 }
 
@@ -86,7 +72,18 @@ Expr inverse_hyperbolic(const Expr& x, double offset) {
 
 }  // namespace
 
-Expr polynomial(const Expr& x, std::initializer_list<double> coefficients) {
+FloatFormat format_of(Type type) {
+  return type == Type::f16 ? FloatFormat{10, 15} : type == Type::f32 ? FloatFormat{23, 127} : FloatFormat{52, 1023};
+}
+
+Expr power_of_two(const Expr& exponent, Type type) {
+  const FloatFormat format = format_of(type);
+  return ((exponent + format.bias).resize(ir::integer_type(ir::bits_of(type))) << format.fraction_bits).as_float();
+}
+
+Expr limit(const Expr& x, double low, double high) { return min(high, max(low, x)); }
+
+Expr polynomial(const Expr& x, const std::vector<double>& coefficients) {
   auto coefficient = std::rbegin(coefficients);
   Expr sum = x.like(*coefficient);
   while (++coefficient != std::rend(coefficients)) sum = fma(sum, x, *coefficient);
@@ -188,6 +185,10 @@ Expr atanh(const Expr& x) { return odd_function(x, 0.5 * log((1 + abs(x)) / (1 -
 Expr copy_sign(const Expr& magnitude, const Expr& sign) {
   const std::uint64_t sign_bit = 1ULL << (ir::bits_of(sign.type()) - 1);
   return (abs(magnitude).as_integer() | (sign.as_integer() & sign_bit)).as_float();
+}
+
+Expr flip_sign(const Expr& x, const Expr& sign) {
+  return (x.as_integer() ^ copy_sign(x.like(0), sign).as_integer()).as_float();
 }
 
 // Three factors reach from the least denormal to the greatest number. The part that may be small goes first, so that

@@ -58,15 +58,17 @@ std::array<Exprs, 2> quad_differences(const Exprs& values) {
 
 class Sampling {
  public:
-  Sampling(Lowering& lowering, const Instruction& instruction, const Form& form)
+  Sampling(Lowering& lowering, const Instruction& instruction, const Form& form, const Handle& sampler)
       : lowering_(lowering),
         instruction_(instruction),
         form_(form),
         image_(lowering, lowering.module.definition(instruction.operand(0)).type,
                lowering.value(instruction.operand(0))),
-        sampler_(sampler_of(lowering.value(instruction.operand(0)))),
+        sampler_(sampler),
         operands_(lowering, instruction, form.compares || form.purpose == Purpose::gather ? 3 : 2),
         point_{.layer = lowering.u32(0), .offset = operands_.offset} {
+    const bool has_no_level = form.opcode == spv::OpImageSampleExplicitLod && operands_.mask == 0;
+    if (has_no_level) operands_.level = to_float(lowering.u32(0));
     locate();
   }
 
@@ -85,6 +87,9 @@ class Sampling {
   // This comes before any switch over variants, which could part a quad's lanes.
   void locate() {
     Exprs coordinates = components_at_32_bits(lowering_, instruction_.operand(1));
+    const bool takes_integers = form_.opcode == spv::OpImageSampleExplicitLod && operands_.level && !image_.is_cube();
+    if (!ir::is_float(coordinates[0].type()) && !takes_integers)
+      std::ranges::transform(coordinates, coordinates.begin(), to_float);
     if (form_.compares) point_.reference = components_at_32_bits(lowering_, instruction_.operand(2))[0];
     const std::size_t count = image_.is_cube() ? 3 : image_.axes();
     if (form_.projects) {
@@ -94,7 +99,8 @@ class Sampling {
     if (image_.arrayed && form_.purpose != Purpose::query) {
       const int step = image_.is_cube() ? cube::faces : 1;
       const Expr last = to_float(image_.layers().apply(Op::udiv, step) - 1);
-      point_.layer = to_integer(clamp(coordinates.at(count).apply(Op::round_even), 0, last)) * step;
+      const Expr layer = ir::is_float(coordinates.at(count).type()) ? coordinates[count] : to_float(coordinates[count]);
+      point_.layer = to_integer(clamp(layer.apply(Op::round_even), 0, last)) * step;
     }
     coordinates.resize(count, coordinates[0]);
 
@@ -147,7 +153,7 @@ class Sampling {
   }
 
   [[nodiscard]] Exprs sample(const format::Format& format, bool one_level, const SamplerVariant& state) const {
-    const bool can_blend = format.kind() == ScalarKind::floating;
+    const bool can_blend = format.kind() == ScalarKind::floating && ir::is_float(point_.position[0].type());
     const auto is_linear = [&](Filter filter) {
       return lowering_.expr(lowering_.builder.boolean(can_blend && filter == Filter::linear));
     };
@@ -215,17 +221,18 @@ class Sampling {
   const Form& form_;
   const Image image_;
   const Handle sampler_;
-  const ImageOperands operands_;
+  ImageOperands operands_;
   SamplePoint point_;
   std::array<Exprs, 2> gradients_;  // Of the position, along the screen's x and y. Empty where the level is given.
 };
 
 }  // namespace
 
-Lowers lower_sampling(Lowering& lowering, const Instruction& instruction) {
+Lowers lower_sampling(Lowering& lowering, const Instruction& instruction, const Value* sampler) {
   const auto* form = std::ranges::find(forms, instruction.opcode, &Form::opcode);
   if (form == std::end(forms)) return std::nullopt;
-  return as_result(lowering, instruction.type, Sampling(lowering, instruction, *form).result());
+  const Handle handle = sampler_of(sampler != nullptr ? *sampler : lowering.value(instruction.operand(0)));
+  return as_result(lowering, instruction.type, Sampling(lowering, instruction, *form, handle).result());
 }
 
 }  // namespace spry::compiler

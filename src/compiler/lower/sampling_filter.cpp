@@ -2,11 +2,13 @@
 
 #include <cmath>
 
+#include "compiler/lower/maths.hpp"
 #include "compiler/lower/sampling_cube.hpp"
 
 namespace spry::compiler {
 namespace {
 
+using maths::replaced_where;
 using texel::ScaledColor;
 using texel::to_float;
 using texel::to_integer;
@@ -37,20 +39,6 @@ Expr passes(Compare compare, const Expr& reference, const Expr& stored) {
     case Compare::greater_equal: return reference >= stored;
     default: return stored.like(stored.builder().boolean(compare == Compare::always));
   }
-}
-
-/// `usual`, except where a condition holds; there, what `compute` builds.
-template <class Compute>
-Exprs replaced_where(const Expr& condition, Exprs usual, const Compute& compute) {
-  ir::Builder& builder = condition.builder();
-  Node* branch = builder.open_branch(condition);
-  const Exprs replacements = compute();
-  builder.leave(branch, {replacements.begin(), replacements.end()});
-  builder.open_otherwise();
-  builder.leave(branch, {usual.begin(), usual.end()});
-  const Nodes joined = builder.close();
-  for (std::size_t i = 0; i < joined.size(); ++i) usual[i] = condition.like(joined[i]);
-  return usual;
 }
 
 /// Past a cube's corner there is no texel, so the three that meet there stand in for it.
@@ -84,6 +72,16 @@ LevelSampler::LevelSampler(const Image& image, const format::Format& format, con
       size_(image.size(level)),
       start_(image.start(level)) {}
 
+LevelSampler::Span LevelSampler::single_texel(AddressMode mode, int period, Expr coordinate, const Expr& size) const {
+  if (period != 0) {
+    const Expr remainder = coordinate.apply(Op::srem, size * period);
+    coordinate = select(remainder < 0, remainder + size * period, remainder);
+  }
+  return {{wrap(mode, coordinate, size, false)},
+          {mode == AddressMode::border ? coordinate.apply(Op::ult, size) : always()},
+          to_float(size.like(0))};
+}
+
 LevelSampler::Span LevelSampler::span(std::size_t axis, const Expr& linear) const {
   const bool nearest = linear.node()->is_constant(0);
   const AddressMode cube_mode = nearest ? AddressMode::clamp : AddressMode::border;
@@ -92,6 +90,7 @@ LevelSampler::Span LevelSampler::span(std::size_t axis, const Expr& linear) cons
   const Expr& size = size_[axis];
 
   Expr position = point_.position[axis];
+  if (!ir::is_float(position.type())) return single_texel(mode, period, position, size);
   if (period != 0) position = max(fraction(position / period), 0) * period;  // Not a NaN.
   if (point_.face) position = clamp(position, 0, std::nextafter(1.0F, 0.0F));
   if (sampler_.normalized_coordinates) position = position * to_float(size);

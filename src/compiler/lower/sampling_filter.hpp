@@ -7,7 +7,7 @@ namespace spry::compiler {
 
 /// A place in an image, whatever the level.
 struct SamplePoint {
-  Exprs position;                 // Along each axis of a layer or face.
+  Exprs position;                 // Along each axis of a layer or face. Integers name a texel.
   Expr layer;                     // For a cube, that of its first face.
   std::optional<Expr> face;       // Of a cube.
   std::optional<Expr> reference;  // What texels are compared with.
@@ -33,6 +33,7 @@ class LevelSampler {
   };
 
   [[nodiscard]] std::vector<Span> spans(const Expr& linear) const;
+  [[nodiscard]] Span single_texel(AddressMode mode, int period, Expr coordinate, const Expr& size) const;
   [[nodiscard]] Span span(std::size_t axis, const Expr& linear) const;
   [[nodiscard]] std::vector<texel::ScaledColor> read(const std::vector<Span>& spans) const;
   [[nodiscard]] std::vector<texel::ScaledColor> read_across_edges(const Span& across, const Span& down) const;

@@ -1,4 +1,5 @@
-// Subgroup operations. The gang is the subgroup, and all of them reduce to ballots, shuffles, reductions and scans.
+// Group operations. The gang is the subgroup, and all of them reduce to ballots, shuffles, reductions and scans.
+// Across a workgroup, the gangs then meet in shared memory.
 #include <algorithm>
 
 #include "compiler/ir/evaluate.hpp"
@@ -15,20 +16,44 @@ struct Row {
 };
 
 constexpr Row combining[] = {
-    {spv::OpGroupNonUniformIAdd, Op::add},           {spv::OpGroupNonUniformFAdd, Op::fadd},
-    {spv::OpGroupNonUniformIMul, Op::mul},           {spv::OpGroupNonUniformFMul, Op::fmul},
-    {spv::OpGroupNonUniformSMin, Op::smin},          {spv::OpGroupNonUniformSMax, Op::smax},
-    {spv::OpGroupNonUniformUMin, Op::umin},          {spv::OpGroupNonUniformUMax, Op::umax},
-    {spv::OpGroupNonUniformFMin, Op::fmin},          {spv::OpGroupNonUniformFMax, Op::fmax},
-    {spv::OpGroupNonUniformBitwiseAnd, Op::bit_and}, {spv::OpGroupNonUniformLogicalAnd, Op::bit_and},
-    {spv::OpGroupNonUniformBitwiseOr, Op::bit_or},   {spv::OpGroupNonUniformLogicalOr, Op::bit_or},
-    {spv::OpGroupNonUniformBitwiseXor, Op::bit_xor}, {spv::OpGroupNonUniformLogicalXor, Op::bit_xor},
+    {spv::OpGroupNonUniformIAdd, Op::add},
+    {spv::OpGroupNonUniformFAdd, Op::fadd},
+    {spv::OpGroupNonUniformIMul, Op::mul},
+    {spv::OpGroupNonUniformFMul, Op::fmul},
+    {spv::OpGroupNonUniformSMin, Op::smin},
+    {spv::OpGroupNonUniformSMax, Op::smax},
+    {spv::OpGroupNonUniformUMin, Op::umin},
+    {spv::OpGroupNonUniformUMax, Op::umax},
+    {spv::OpGroupNonUniformFMin, Op::fmin},
+    {spv::OpGroupNonUniformFMax, Op::fmax},
+    {spv::OpGroupNonUniformBitwiseAnd, Op::bit_and},
+    {spv::OpGroupNonUniformLogicalAnd, Op::bit_and},
+    {spv::OpGroupNonUniformBitwiseOr, Op::bit_or},
+    {spv::OpGroupNonUniformLogicalOr, Op::bit_or},
+    {spv::OpGroupNonUniformBitwiseXor, Op::bit_xor},
+    {spv::OpGroupNonUniformLogicalXor, Op::bit_xor},
+    {spv::OpGroupIAdd, Op::add},
+    {spv::OpGroupFAdd, Op::fadd},
+    {spv::OpGroupSMin, Op::smin},
+    {spv::OpGroupSMax, Op::smax},
+    {spv::OpGroupUMin, Op::umin},
+    {spv::OpGroupUMax, Op::umax},
+    {spv::OpGroupFMin, Op::fmin},
+    {spv::OpGroupFMax, Op::fmax},
+    {spv::OpGroupIMulKHR, Op::mul},
+    {spv::OpGroupFMulKHR, Op::fmul},
+    {spv::OpGroupBitwiseAndKHR, Op::bit_and},
+    {spv::OpGroupLogicalAndKHR, Op::bit_and},
+    {spv::OpGroupBitwiseOrKHR, Op::bit_or},
+    {spv::OpGroupLogicalOrKHR, Op::bit_or},
+    {spv::OpGroupBitwiseXorKHR, Op::bit_xor},
+    {spv::OpGroupLogicalXorKHR, Op::bit_xor},
 };
 
-class Subgroup {
+class GroupOperation {
  public:
   /// `first` is the first operand after any execution scope.
-  Subgroup(Lowering& lowering, const Instruction& instruction, std::size_t first)
+  GroupOperation(Lowering& lowering, const Instruction& instruction, std::size_t first)
       : lowering_(lowering),
         instruction_(instruction),
         operands_(instruction.operands_from(first)),
@@ -40,8 +65,10 @@ class Subgroup {
     }
     switch (instruction_.opcode) {
       case spv::OpGroupNonUniformElect: return equal(lane_, first_active());
+      case spv::OpGroupAll:
       case spv::OpSubgroupAllKHR:
       case spv::OpGroupNonUniformAll: return all(lowering_.scalar(operands_[0]));
+      case spv::OpGroupAny:
       case spv::OpSubgroupAnyKHR:
       case spv::OpGroupNonUniformAny: return !all(!lowering_.scalar(operands_[0]));
       case spv::OpSubgroupAllEqualKHR:
@@ -53,18 +80,112 @@ class Subgroup {
       case spv::OpGroupNonUniformBallotBitCount: return as_result(counted_bits().apply(Op::popcount));
       case spv::OpGroupNonUniformBallotFindLSB: return as_result(bits(0).apply(Op::trailing_zeros));
       case spv::OpGroupNonUniformBallotFindMSB: return as_result(63 - bits(0).apply(Op::leading_zeros));
+      case spv::OpSubgroupShuffleDownINTEL: return shuffle_from_pair(lane_ + index(2));
+      case spv::OpSubgroupShuffleUpINTEL: return shuffle_from_pair(lane_ + lowering_.grid.width - index(2));
+      case spv::OpSubgroupBlockReadINTEL: return read_block();
+      case spv::OpSubgroupBlockWriteINTEL: write_block(); return {};
       default: return shuffle(source_lane());
     }
   }
 
+  Value lower_across_workgroup() {
+    const spv::Op opcode = instruction_.opcode;
+    if (opcode == spv::OpGroupBroadcast) return broadcast_to_workgroup();
+    if (opcode == spv::OpGroupAll) return combine_gangs(Op::bit_and, lower_scalar(), gang_count());
+    if (opcode == spv::OpGroupAny) return combine_gangs(Op::bit_or, lower_scalar(), gang_count());
+    const Op op = std::ranges::find(combining, opcode, &Row::opcode)->combine;
+    return lowering_.map(operands_.subspan(1, 1), [&](const Exprs& x) {
+      const Expr total =
+          emit(Op::reduce, x[0].type(), {without_nans(op, x[0]), lowering_.u32(lowering_.grid.width)}, op);
+      if (operands_[0] == spv::GroupOperationReduce) return combine_gangs(op, total, gang_count());
+      return combine_gangs(op, total, gang()).apply(op, combine(op, x[0]));
+    });
+  }
+
  private:
+  Expr lower_scalar() { return lowering_.expr(lower().parts.at(0)); }
+  Expr gang() { return compute_built_in(lowering_, spv::BuiltInSubgroupId)[0].resize(Type::i32); }
+  Expr gang_count() { return lowering_.u32(lowering_.builder.program().gang_count()); }
+  void barrier() { lowering_.builder.emit(Op::barrier, Type::none, {}); }
+
+  Address shared_memory(std::uint64_t bytes) {
+    return lowering_.builder.allocate(
+        {.space = ir::Space::workgroup, .name = spirv::name_of(instruction_.opcode), .size = bytes});
+  }
+
+  /// Combines the totals of the first `count` gangs. The second barrier keeps a loop's next round from replacing them.
+  Expr combine_gangs(Op op, const Expr& total, const Expr& count) {
+    ir::Builder& builder = lowering_.builder;
+    const Type type = total.type();
+    const unsigned bytes = ir::bytes_of(type);
+    const Address totals = shared_memory(std::uint64_t{bytes} * builder.program().gang_count());
+    builder.when(equal(lane_, first_active()), [&] { builder.store(builder.element(totals, gang(), bytes), total); });
+    barrier();
+    Node* loop = builder.open_loop({builder.i32(0), builder.constant(type, identity_of(op, type))});
+    const Expr next = total.like(loop->construct->parameters[0]);
+    const Expr sum = total.like(loop->construct->parameters[1]);
+    builder.when(count <= next, [&] { builder.leave(loop, {sum}); });
+    builder.repeat(loop, {next + 1, sum.apply(op, builder.load(type, builder.element(totals, next, bytes)))});
+    const Nodes results = builder.close();
+    barrier();
+    return results.empty() ? total : total.like(results[0]);
+  }
+
+  Value broadcast_to_workgroup() {
+    ir::Builder& builder = lowering_.builder;
+    const Exprs wanted = lowering_.components(operands_[1]);
+    const Exprs own = compute_built_in(lowering_, spv::BuiltInLocalInvocationId);
+    Expr is_source = lowering_.expr(builder.boolean(true));
+    for (std::size_t axis = 0; axis < own.size(); ++axis) {
+      is_source = is_source &
+                  equal(own[axis], axis < wanted.size() ? wanted[axis].resize(own[axis].type()) : own[axis].like(0));
+    }
+    const Place place =
+        lowering_.allocate(lowering_.types[instruction_.type], "OpGroupBroadcast", ir::Space::workgroup);
+    builder.when(is_source, [&] { lowering_.store(place, lowering_.value(operands_[0])); });
+    barrier();
+    Value result = lowering_.load(place);
+    barrier();
+    return result;
+  }
+
+  /// The first two operands make a row of twice the gang's width.
+  Exprs shuffle_from_pair(const Expr& position) {
+    return lowering_.map(operands_.first(2), [&](const Exprs& x) {
+      return select(position.apply(Op::ult, lowering_.grid.width), x[0].apply(Op::shuffle, position),
+                    x[1].apply(Op::shuffle, position));
+    });
+  }
+
+  /// A block holds each component for all lanes in turn.
+  Address in_block(std::size_t component, Type type) {
+    return lowering_.builder.element(lowering_.value(operands_[0]).address(), lane_ + component * lowering_.grid.width,
+                                     ir::bytes_of(type));
+  }
+
+  Nodes read_block() {
+    const TypeInfo& type = lowering_.types[instruction_.type];
+    Nodes parts;
+    for (std::size_t i = 0; i < type.parts; ++i)
+      parts.push_back(lowering_.builder.load(type.scalar, in_block(i, type.scalar)));
+    return parts;
+  }
+
+  void write_block() {
+    const Exprs data = lowering_.components(operands_[1]);
+    for (std::size_t i = 0; i < data.size(); ++i) lowering_.builder.store(in_block(i, data[i].type()), data[i]);
+  }
+
   Expr source_lane() {
     switch (instruction_.opcode) {
       case spv::OpSubgroupFirstInvocationKHR:
       case spv::OpGroupNonUniformBroadcastFirst: return first_active();
+      case spv::OpGroupBroadcast:
+      case spv::OpSubgroupShuffleINTEL:
       case spv::OpSubgroupReadInvocationKHR:
       case spv::OpGroupNonUniformBroadcast:
       case spv::OpGroupNonUniformShuffle: return index(1);
+      case spv::OpSubgroupShuffleXorINTEL:
       case spv::OpGroupNonUniformShuffleXor: return lane_ ^ index(1);
       case spv::OpGroupNonUniformShuffleUp: return lane_ - index(1);
       case spv::OpGroupNonUniformShuffleDown: return lane_ + index(1);
@@ -124,10 +245,14 @@ class Subgroup {
     return all(same);
   }
 
-  Expr combine(Op op, Expr x) {
-    // A minimum or maximum passes over NaNs.
-    if (op == Op::fmin || op == Op::fmax)
-      x = x.apply(op, lowering_.builder.constant(x.type(), identity_of(op, x.type())));
+  /// A minimum or maximum passes over NaNs.
+  Expr without_nans(Op op, const Expr& x) {
+    if (op != Op::fmin && op != Op::fmax) return x;
+    return x.apply(op, lowering_.builder.constant(x.type(), identity_of(op, x.type())));
+  }
+
+  Expr combine(Op op, const Expr& given) {
+    const Expr x = without_nans(op, given);
     switch (operands_[0]) {
       case spv::GroupOperationInclusiveScan: return emit(Op::inclusive_scan, x.type(), {x}, op);
       case spv::GroupOperationExclusiveScan: return emit(Op::exclusive_scan, x.type(), {x}, op);
@@ -155,10 +280,17 @@ Lowers lower_subgroup(Lowering& lowering, const Instruction& instruction) {
     if (lowering.literal(instruction.operand(0)) != spv::ScopeSubgroup) {
       unsupported("{} is supported only across a subgroup", spirv::name_of(opcode));
     }
-    return Subgroup(lowering, instruction, 1).lower();
+    return GroupOperation(lowering, instruction, 1).lower();
   }
-  if (opcode >= spv::OpSubgroupBallotKHR && opcode <= spv::OpSubgroupReadInvocationKHR) {
-    return Subgroup(lowering, instruction, 0).lower();
+  if ((opcode >= spv::OpGroupAll && opcode <= spv::OpGroupSMax) ||
+      (opcode >= spv::OpGroupIMulKHR && opcode <= spv::OpGroupLogicalXorKHR)) {
+    GroupOperation operation(lowering, instruction, 1);
+    return lowering.literal(instruction.operand(0)) == spv::ScopeSubgroup ? operation.lower()
+                                                                          : operation.lower_across_workgroup();
+  }
+  if ((opcode >= spv::OpSubgroupBallotKHR && opcode <= spv::OpSubgroupReadInvocationKHR) ||
+      (opcode >= spv::OpSubgroupShuffleINTEL && opcode <= spv::OpSubgroupBlockWriteINTEL)) {
+    return GroupOperation(lowering, instruction, 0).lower();
   }
   return std::nullopt;
 }

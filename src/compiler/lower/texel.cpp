@@ -156,7 +156,8 @@ Expr encode_channel(const Channel& channel, const Expr& given) {
 Expr encode_shared_exponent(const Format& format, const Color& given) {
   Color color;
   for (std::size_t i = 0; i < 3; ++i) {
-    color.push_back(clamp(given.at(i).convert(Op::float_convert, Type::f32), 0, std::ldexp(511, 31 - shared_bias)));
+    color.push_back(
+        clamp(given.at(i).as_float().convert(Op::float_convert, Type::f32), 0, std::ldexp(511, 31 - shared_bias)));
   }
   const Expr largest = max(color[0], max(color[1], color[2]));
   Expr exponent = max((largest.as_integer() >> float_mantissa_bits) + (16 - float_bias), 0);

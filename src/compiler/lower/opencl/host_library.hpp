@@ -7,7 +7,7 @@ namespace spry::compiler {
 
 enum class HostLibrary : std::uint8_t { sin, cos, tan, erf, erfc, tgamma, lgamma, clock };
 
-/// `HostFunction::library`: takes a `HostLibrary` and the bits of a double, and gives the bits of a double. The clock
+/// `HostFunction::maths`: takes a `HostLibrary` and the bits of a double, and gives the bits of a double. The clock
 /// gives nanoseconds, as an integer.
 std::uint64_t call_host_library(const Launch* launch, const std::uint64_t* operands);
 
