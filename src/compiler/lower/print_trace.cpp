@@ -1,0 +1,327 @@
+// The trace of one invocation, and the search for the first NaN. Both watch the module's own instructions, so neither
+// sees the insides of our inline maths.
+#include <algorithm>
+#include <limits>
+
+#include "compiler/lower/print.hpp"
+#include "spirv/constants.hpp"
+#include "spirv/print_calls.hpp"
+#include "support/error.hpp"
+
+namespace spry::compiler {
+namespace {
+
+using Action = PrintSite::Action;
+using Kind = TypeInfo::Kind;
+
+constexpr int longest_name = 64;  // In steps from a pointer back to its variable.
+
+bool is_line(const Instruction& instruction) {
+  return instruction.opcode == spv::OpLine || instruction.opcode == spv::OpNoLine;
+}
+
+bool only_declares(spv::Op opcode) {
+  constexpr spv::Op opcodes[] = {spv::OpVariable,      spv::OpSelectionMerge, spv::OpLoopMerge, spv::OpNop,
+                                 spv::OpLifetimeStart, spv::OpLifetimeStop,   spv::OpUndef};
+  return std::ranges::count(opcodes, opcode) != 0;
+}
+
+/// Compilers end blocks with these where the source says nothing, and then give them no line of their own.
+bool may_be_implicit(spv::Op opcode) {
+  return opcode == spv::OpBranch || opcode == spv::OpReturn || opcode == spv::OpUnreachable;
+}
+
+/// The variables in which glslang and DXC pass arguments.
+bool is_argument_copy(std::string_view name) { return name == "param" || name.starts_with("param.var."); }
+
+/// The code that we put around a Shadertoy shader, whose lines are not in the author's file.
+bool is_our_wrapper(const spirv::Module& module, const Instruction& function) {
+  const auto is_ours = [&](Id id) {
+    const std::string_view name = module.name_of(id);
+    return name.starts_with("shadertoy_start(") || name.starts_with("shadertoy_pixel(") ||
+           name.starts_with("shadertoy_finish(");
+  };
+  return is_ours(function.result) ||
+         std::ranges::any_of(module.function(function.result), [&](const Instruction& each) {
+           return each.opcode == spv::OpFunctionCall && is_ours(each.operand(0));
+         });
+}
+
+/// The operands of an instruction that computes with floats, rather than moving them.
+std::span<const Id> arithmetic_operands(const Instruction& instruction) {
+  const spv::Op opcode = instruction.opcode;
+  if (opcode == spv::OpExtInst) return instruction.operands_from(2);
+  const bool computes = (opcode >= spv::OpFNegate && opcode <= spv::OpDot) || opcode == spv::OpFConvert ||
+                        opcode == spv::OpQuantizeToF16 || opcode == spv::OpConvertSToF || opcode == spv::OpConvertUToF;
+  return computes ? instruction.operands : std::span<const Id>();
+}
+
+/// The word after so many spaces.
+std::string word_of(std::string_view text, int place) {
+  for (; place > 0 && text.find(' ') != std::string_view::npos; --place) text.remove_prefix(text.find(' ') + 1);
+  return std::string(text.substr(0, text.find(' ')));
+}
+
+std::string printable(std::string_view name) {
+  std::string text(name);
+  std::ranges::replace(text, value_mark, '?');
+  return text;
+}
+
+}  // namespace
+
+void Printing::index_module() {
+  Position position;
+  bool is_hidden = false;
+  for (const Instruction& instruction : module_.instructions()) {
+    if (instruction.opcode == spv::OpLine) position.line = &instruction;
+    if (instruction.opcode == spv::OpNoLine || instruction.opcode == spv::OpFunctionEnd) position.line = nullptr;
+    if (instruction.opcode == spv::OpFunction) is_hidden = is_our_wrapper(module_, instruction);
+    if (instruction.opcode == spv::OpLabel) position.label = is_hidden ? nullptr : &instruction;
+    has_lines_ |= position.line != nullptr && position.label != nullptr;
+    positions_.push_back(position);
+    note_uses(instruction);
+    if (instruction.opcode != spv::OpFunctionCall) continue;
+    const std::string_view callee = module_.name_of(instruction.operand(0));
+    std::size_t operand = 1;
+    for (const Instruction& parameter : module_.function(instruction.operand(0))) {
+      if (parameter.opcode == spv::OpLabel) break;
+      if (parameter.opcode != spv::OpFunctionParameter) continue;
+      const Id argument = instruction.operand(operand++);
+      if (!is_argument_copy(module_.name_of(argument))) continue;
+      argument_names_[argument] =
+          fmt::format("{}:{}", callee.substr(0, callee.find('(')), module_.name_of(parameter.result));
+    }
+  }
+}
+
+// An optimiser removes variables, and what a line hands to later ones is then all that is left of its assignments.
+void Printing::note_uses(const Instruction& instruction) {
+  const Instruction* line = position_of(instruction).line;
+  const bool has_literals = instruction.opcode == spv::OpCompositeExtract || instruction.opcode == spv::OpLoad;
+  if (line == nullptr || is_line(instruction) || instruction.operands.empty()) return;
+  for (const Id id : has_literals ? instruction.operands.first(1) : instruction.operands) {
+    const Instruction* source = module_.find(id);
+    if (source == nullptr || source >= &instruction || source->type == 0 || source->opcode == spv::OpLoad) continue;
+    const Instruction* its_line = position_of(*source).line;
+    if (its_line != nullptr && its_line->operand(1) != line->operand(1)) handed_on_.insert(id);
+  }
+}
+
+const Printing::Position& Printing::position_of(const Instruction& instruction) const {
+  return positions_[&instruction - module_.instructions().data()];
+}
+
+void Printing::call_host(const Expr& condition, Action action, const Instruction& instruction, const Phrase& phrase) {
+  const Instruction* line = position_of(instruction).line;
+  const auto index = static_cast<std::uint32_t>(&instruction - module_.instructions().data());
+  const std::string file =
+      line != nullptr ? std::string(module_.definition(line->operand(0)).string(0)) : module_.name();
+  const std::uint32_t number = line != nullptr ? line->operand(1) : 0;
+  std::string text;
+  if (action != Action::trace_value) text = number != 0 ? source_.line(file, number) : source_.instruction(index);
+  call_host(condition, {action, number, index, file, text, phrase.format, phrase.types},
+            action == Action::non_finite ? reversed_id() : order_of_output(), phrase.values);
+}
+
+// The trace.
+
+void Printing::trace(Action action, const Instruction& instruction, const Phrase& phrase) {
+  call_host(*is_traced_, action, instruction, phrase);
+}
+
+void Printing::trace_arrival(const Instruction& instruction) {
+  const Position& position = position_of(instruction);
+  if (!is_traced_ || position.label == nullptr) return;
+  if (!has_lines_) trace_phis_before(instruction);
+  const bool is_silent = only_declares(instruction.opcode) ||
+                         (has_lines_ && (position.line == nullptr || position == last_traced_ ||
+                                         (may_be_implicit(instruction.opcode) && !is_line(*(&instruction - 1)))));
+  if (!is_silent) {
+    trace(Action::trace_line, instruction);
+    last_traced_ = position;
+  }
+  if (has_lines_) trace_phis_before(instruction);
+  if (Phrase phrase{"returns "};
+      instruction.opcode == spv::OpReturnValue && add_value(phrase, instruction.operand(0))) {
+    trace(Action::trace_value, instruction, phrase);
+  }
+}
+
+// A phi is not lowered as an instruction, so it is shown with the one after it.
+void Printing::trace_phis_before(const Instruction& instruction) {
+  const Instruction* first = &instruction;
+  while ((first - 1)->opcode == spv::OpPhi || is_line(*(first - 1))) --first;
+  for (const Instruction& phi : std::span(first, &instruction)) {
+    if (phi.opcode != spv::OpPhi) continue;
+    if (!has_lines_) trace(Action::trace_line, phi);
+    trace_effect(phi);
+  }
+}
+
+void Printing::trace_effect(const Instruction& instruction) {
+  if (!is_traced_ || position_of(instruction).label == nullptr || only_declares(instruction.opcode)) return;
+  Phrase phrase;
+  Id value = instruction.result;
+  if (instruction.opcode == spv::OpStore || instruction.opcode == spv::OpImageWrite) {
+    const bool is_image = instruction.opcode == spv::OpImageWrite;
+    value = instruction.operand(is_image ? 2 : 1);
+    if (!add_name(phrase, instruction.operand(0))) phrase = {};
+    if (is_image) {
+      phrase.format += "[";
+      add_value(phrase, instruction.operand(1));
+      phrase.format += "]";
+    }
+  } else if (has_lines_) {
+    phrase.format = printable(module_.name_of(value));
+  }
+  if (value == 0 || (has_lines_ && phrase.format.empty() && !handed_on_.contains(instruction.result))) return;
+  if (!phrase.format.empty()) phrase.format += " = ";
+  if (add_value(phrase, value)) trace(Action::trace_value, instruction, phrase);
+}
+
+bool Printing::add_name(Phrase& phrase, Id pointer) {
+  std::vector<const Instruction*> chains;
+  const Instruction* root = &module_.definition(pointer);
+  for (int step = 0; step < longest_name; ++step) {
+    const spv::Op opcode = root->opcode;
+    const bool is_chain =
+        (opcode >= spv::OpAccessChain && opcode <= spv::OpPtrAccessChain) || opcode == spv::OpInBoundsPtrAccessChain;
+    if (!is_chain && opcode != spv::OpLoad && opcode != spv::OpCopyObject) break;
+    if (is_chain) chains.push_back(root);
+    root = &module_.definition(root->operand(0));
+  }
+  const auto argument = argument_names_.find(root->result);
+  if (argument == argument_names_.end() && is_argument_copy(module_.name_of(root->result))) return false;
+  phrase.format += printable(argument != argument_names_.end() ? argument->second : module_.name_of(root->result));
+  // A block without an instance name goes by its members' names.
+  const TypeInfo& root_type = lowering_.types[root->type];
+  if (phrase.format.empty() && (root_type.kind != Kind::pointer || module_.member_name(root_type.pointee, 0).empty())) {
+    if (root->opcode == spv::OpVariable && root->operand(0) == spv::StorageClassFunction) return false;
+    phrase.format = fmt::format("%{}", root->result);
+  }
+  for (auto chain = chains.rbegin(); chain != chains.rend(); ++chain) {
+    const Instruction& steps = **chain;
+    const TypeInfo* type = &lowering_.types[lowering_.type_of(steps.operand(0)).pointee];
+    const bool is_offset = steps.opcode == spv::OpPtrAccessChain || steps.opcode == spv::OpInBoundsPtrAccessChain;
+    if (is_offset && (steps.operands.size() == 2 || spirv::integer_constant(module_, steps.operand(1)) != 0)) {
+      phrase.format += "[";
+      add_value(phrase, steps.operand(1));
+      phrase.format += "]";
+    }
+    for (const Id index : steps.operands_from(is_offset ? 2 : 1)) add_step(phrase, type, index);
+  }
+  return true;
+}
+
+void Printing::add_step(Phrase& phrase, const TypeInfo*& type, Id index) {
+  const std::optional<std::uint64_t> known = spirv::integer_constant(module_, index);
+  if (type->kind == Kind::structure) {
+    const std::uint64_t member = lowering_.literal(index);
+    const std::string name = printable(module_.member_name(type->id, member));
+    // HLSL's buffers are wrapped in a member that nobody typed.
+    const bool is_wrapper = type->members.size() == 1 && (name.empty() || name == "@data") && !phrase.format.empty();
+    if (!is_wrapper)
+      phrase.format += (phrase.format.empty() ? "" : ".") + (name.empty() ? std::to_string(member) : name);
+    type = &type->child(member);
+    return;
+  }
+  if (type->kind == Kind::vector && known && *known < 4) {
+    phrase.format += {'.', "xyzw"[*known]};
+  } else {
+    phrase.format += "[";
+    add_value(phrase, index);
+    phrase.format += "]";
+  }
+  type = type->element;
+}
+
+bool Printing::add_value(Phrase& phrase, Id value) {
+  const TypeInfo& type = lowering_.type_of(value);
+  if (!type.in_memory()) return type.parts != 0 && add_value(phrase, type, lowering_.value(value).parts);
+  phrase.format += "...";
+  return true;
+}
+
+bool Printing::add_value(Phrase& phrase, const TypeInfo& type, std::span<Node* const> parts) {
+  if (type.kind == Kind::scalar) {
+    PrintType printed = *spirv::print_type(module_, type.id);
+    // A kernel's integers have no signedness, and small negative ones are commoner than huge ones.
+    if (is_kernel_ && printed.bits >= 32 && ir::is_integer(type.scalar)) printed.kind = PrintType::Kind::signed_integer;
+    phrase.add(printed, parts[0]);
+    return true;
+  }
+  if (type.kind < Kind::vector || type.kind > Kind::structure || type.parts == 0) return false;
+  const std::string_view brackets = type.kind == Kind::vector ? "()" : type.kind == Kind::structure ? "{}" : "[]";
+  phrase.format += brackets[0];
+  for (std::uint64_t i = 0; i < type.length; ++i) {
+    if (i != 0) phrase.format += ", ";
+    const std::string_view name = type.kind == Kind::structure ? module_.member_name(type.id, i) : "";
+    if (!name.empty()) phrase.format += printable(name) + ": ";
+    if (!add_value(phrase, type.child(i), parts.subspan(type.first_part(i)))) phrase.format += "...";
+  }
+  phrase.format += brackets[1];
+  return true;
+}
+
+// The search for NaNs.
+
+Phrase Printing::operation(const Instruction& instruction, std::span<const Id> operands) {
+  constexpr std::pair<spv::Op, const char*> signs[] = {
+      {spv::OpFAdd, " + "}, {spv::OpFSub, " - "}, {spv::OpFMul, " * "}, {spv::OpFDiv, " / "}};
+  const spv::Op opcode = instruction.opcode;
+  const bool multiplies = opcode >= spv::OpVectorTimesScalar && opcode <= spv::OpMatrixTimesMatrix;
+  const auto* sign =
+      std::ranges::find(signs, multiplies ? spv::OpFMul : opcode, &std::pair<spv::Op, const char*>::first);
+  const bool is_infix = sign != std::end(signs);
+  Phrase phrase;
+  if (!is_infix) {
+    const std::string text = source_.instruction(&instruction - module_.instructions().data());
+    phrase.format = (opcode == spv::OpExtInst ? word_of(text, 5) : word_of(text, 2).substr(2)) + "(";
+  }
+  for (const Id& operand : operands) {
+    if (&operand != operands.data()) phrase.format += is_infix ? sign->second : ", ";
+    add_value(phrase, operand);
+  }
+  phrase.format += is_infix ? " = " : ") = ";
+  add_value(phrase, instruction.result);
+  return phrase;
+}
+
+void Printing::look_for_nan(const Instruction& instruction) {
+  const std::span<const Id> operands = arithmetic_operands(instruction);
+  if (!has_made_nan_ || operands.empty() || position_of(instruction).label == nullptr) return;
+  const auto floats_of = [&](Id id) {
+    Exprs parts = lowering_.components(id);
+    std::erase_if(parts, [](const Expr& part) { return !ir::is_float(part.type()); });
+    return parts;
+  };
+  const auto is_finite = [](const Expr& value) { return abs(value) < std::numeric_limits<double>::infinity(); };
+  const Exprs results = floats_of(instruction.result);
+  if (results.empty()) return;
+
+  Expr makes_one = lowering_.expr(builder_.boolean(false));
+  Expr makes_nan = makes_one;
+  for (const Expr& result : results) {
+    makes_one = makes_one | !is_finite(result);
+    makes_nan = makes_nan | is_nan(result);
+  }
+  // An extended instruction without a float operand, or with a pointer, only unpacks or loads what was there.
+  bool computes = instruction.opcode != spv::OpExtInst;
+  for (const Id operand : operands) {
+    if (lowering_.type_of(operand).kind == Kind::pointer) return;
+    for (const Expr& part : floats_of(operand)) {
+      makes_one = makes_one & is_finite(part);
+      computes = true;
+    }
+  }
+  if (!computes) return;
+  const Expr has_made = lowering_.expr(builder_.load(Type::boolean, *has_made_nan_));
+  Phrase phrase = operation(instruction, operands);
+  phrase.types.insert(phrase.types.begin(), {.bits = 1});
+  phrase.values.insert(phrase.values.begin(), makes_nan);
+  call_host(makes_one & !has_made, Action::non_finite, instruction, phrase);
+  builder_.store(*has_made_nan_, has_made | makes_one);
+}
+
+}  // namespace spry::compiler
