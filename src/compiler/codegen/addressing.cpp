@@ -122,8 +122,9 @@ Addressing::Index Addressing::index() {
   } else if (narrow && is_small && terms.size() <= 3) {
     index = {.varying = combined_index(terms, unit), .uniform = builder_.getInt32(0), .scale = unit};
   } else {
-    index = {.varying = emitter_.splat(builder_.getInt64(0)), .uniform = builder_.getInt64(0)};
+    index = {.varying = emitter_.splat(builder_.getInt64(0)), .uniform = builder_.getInt64(0), .is_steady = true};
     for (const Term& term : terms) {
+      index.is_steady &= emitter_.is_invariant(term.index);
       Value* wide = builder_.CreateSExt(emitter_.vector(term.index), index.varying->getType());
       index.varying =
           builder_.CreateAdd(builder_.CreateMul(wide, emitter_.splat(builder_.getInt64(term.scale))), index.varying);

@@ -4,7 +4,7 @@
 
 #include "compiler/lower/fragment.hpp"
 #include "compiler/lower/kernel.hpp"
-#include "compiler/lower/structure.hpp"
+#include "compiler/lower/settled_pointers.hpp"
 #include "spirv/names.hpp"
 #include "support/error.hpp"
 
@@ -17,6 +17,7 @@ class Inliner {
       : lowering_(lowering),
         builder_(lowering.builder),
         plan_(plan_structure(lowering.module, function)),
+        settled_pointers_(lowering, plan_),
         returned_(lowering.temporary(function[0].type)),
         left_for_(plan_.blocks.size()),
         loops_(plan_.blocks.size()) {}
@@ -75,6 +76,7 @@ class Inliner {
         lowering_.fragment->lower(instruction);
       } else {
         lowering_.lower(instruction);
+        settled_pointers_.note(instruction, index);
       }
     }
     if (!builder_.reachable()) return std::nullopt;  // A callee never returns.
@@ -180,6 +182,7 @@ class Inliner {
   Lowering& lowering_;
   ir::Builder& builder_;
   Plan plan_;
+  SettledPointers settled_pointers_;
   Place returned_;
   Address next_entry_;
   Node* body_ = nullptr;

@@ -165,7 +165,7 @@ class Planner {
     for (std::size_t i = 1; i < size(); ++i) {
       std::size_t dominator = predecessors_[i].back();
       for (const std::size_t other : predecessors_[i]) dominator = common_dominator(dominator, other);
-      dominator_[i] = dominator;
+      plan_.blocks[i].dominator = dominator_[i] = dominator;
       if (owner_[i] != none && dominator < owner_[i]) owner_[i] = dominator;
     }
     for (std::size_t header = 0; header < size(); ++header) {

@@ -17,6 +17,7 @@ struct PlannedBlock {
   spirv::Id label = 0;
   std::span<const spirv::Instruction> instructions;  // After the label, and with the terminator.
   std::vector<spirv::Id> entries;                    // Of a dispatcher, which has no instructions; see reducible.hpp.
+  std::size_t dominator = 0;
   bool is_loop_header = false;
   bool is_follower = false;
   // Both in the order in which they run.

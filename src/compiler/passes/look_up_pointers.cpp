@@ -13,6 +13,31 @@ namespace {
 
 using namespace ir;
 
+/// Where only a pointer's address is wanted, `base + (address - base)` needs no look-up. Doing this any earlier would
+/// lose track of the base.
+class BareAddresses : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+ private:
+  Node* rewrite_value(Node& node, Nodes operands) override {
+    for (std::size_t i = 0; node.op == Op::add && i < 2; ++i) {
+      if (operands[i]->op != Op::base_at) continue;
+      if (Node* address = with_base_added(operands[1 - i], operands[i], 3)) return address;
+    }
+    return Rewriter::rewrite_value(node, std::move(operands));
+  }
+
+  Node* with_base_added(Node* offset, const Node* base, int depth) {
+    if (offset->op == Op::sub && offset->operands[1] == base) return offset->operands[0];
+    for (std::size_t i = 0; offset->op == Op::add && depth > 0 && i < 2; ++i) {
+      if (Node* part = with_base_added(offset->operands[i], base, depth - 1))
+        return builder_.binary(Op::add, part, offset->operands[1 - i]);
+    }
+    return nullptr;
+  }
+};
+
 class LookUps : public Rewriter {
  public:
   explicit LookUps(Program& program) : Rewriter(program) {
@@ -70,7 +95,10 @@ class LookUps : public Rewriter {
 void look_up_pointers(Program& program) {
   bool is_needed = false;
   walk(program, [&](const Node* node) { is_needed |= is_look_up(node->op); });
-  if (is_needed) LookUps(program).run();
+  if (!is_needed) return;
+  BareAddresses(program).run();
+  remove_dead_code(program);
+  LookUps(program).run();
 }
 
 }  // namespace spry::compiler

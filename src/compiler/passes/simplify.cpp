@@ -18,11 +18,14 @@ constexpr std::size_t unrolled_size_limit = 96;
 constexpr std::size_t unrolled_size_limit_with_memory = 400;
 constexpr std::size_t unrolled_size_limit_with_private_arrays = 1200;
 
+using Highest = std::unordered_map<const Node*, std::uint64_t>;  // Of each counter.
+
 /// What is known of a loop that one of its guards ends after a constant number of rounds.
 struct Count {
   const Node* guard = nullptr;
   std::size_t rounds = 0;
-  std::unordered_map<const Node*, std::uint64_t> highest;  // Of each counter, in the rounds that pass the guard.
+  Highest passing;   // In the rounds that pass the guard.
+  Highest starting;  // In the last one too.
 };
 
 class Counter {
@@ -39,11 +42,11 @@ class Counter {
     Count result{.guard = &guard};
     for (; result.rounds <= counted_rounds_limit; ++result.rounds) {
       for (const Node* step : steps_) compute(*step);
+      raise(result.starting);
       if (values_[guard.operands[0]] != 0) return result;
+      raise(result.passing);
       std::vector<std::uint64_t> following;
       for (const std::size_t counter : counters_) {
-        std::uint64_t& highest = result.highest[loop_.parameters[counter]];
-        highest = std::max(highest, values_[loop_.parameters[counter]]);
         following.push_back(values_[nexts[counter]]);
       }
       for (std::size_t i = 0; i < counters_.size(); ++i) values_[loop_.parameters[counters_[i]]] = following[i];
@@ -52,6 +55,13 @@ class Counter {
   }
 
  private:
+  void raise(Highest& highest) {
+    for (const std::size_t counter : counters_) {
+      const Node* parameter = loop_.parameters[counter];
+      highest[parameter] = std::max(highest[parameter], values_[parameter]);
+    }
+  }
+
   [[nodiscard]] const Node* known(const Node* node) const {
     const Node* value = node->is_floating() ? node : outside_[node->id];
     return value != nullptr && value->is_constant() ? value : nullptr;
@@ -108,9 +118,11 @@ class Simplifier : public Rewriter {
     if (count && worth_unrolling(loop, count->rounds)) return unroll(loop, count->rounds);
     open_loop(loop);
     if (count) mapped(&loop)->flags |= flag::in_range;
+    // LLVM moves a loop's test to its end.
+    if (count && program_.is_kernel) note_bounds(loop, count->starting);
     for (Node* node : loop.construct->body) {
       rewrite(*node);
-      if (count && node == count->guard && builder_.reachable()) note_bounds(loop, *count);
+      if (count && node == count->guard && builder_.reachable()) note_bounds(loop, count->passing);
     }
     close(loop);
   }
@@ -154,10 +166,10 @@ class Simplifier : public Rewriter {
     unrolled = true;
   }
 
-  void note_bounds(const Node& loop, const Count& count) {
+  void note_bounds(const Node& loop, const Highest& bounds) {
     for (Node* parameter : loop.construct->parameters) {
-      const auto highest = count.highest.find(parameter);
-      if (highest == count.highest.end() || !is_integer(parameter->type)) continue;
+      const auto highest = bounds.find(parameter);
+      if (highest == bounds.end() || !is_integer(parameter->type)) continue;
       if (sign_extend(highest->second, parameter->type) < 0) continue;
       Node* bound = builder_.constant(parameter->type, highest->second);
       new_nodes_[parameter->id] = builder_.binary(Op::umin, mapped(parameter), bound, flag::in_range);
