@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "compiler/lower/image.hpp"
 #include "compiler/lower/lowering.hpp"
 #include "spirv/names.hpp"
 #include "support/error.hpp"
@@ -94,6 +95,7 @@ Value Lowering::constant(const Instruction& instruction) {
   if (instruction.opcode == spv::OpFunction || instruction.opcode == spv::OpConstantFunctionPointerINTEL)
     unsupported("function pointers are not supported on the CPU device");
   if (is_all_zero(instruction)) return zero(type, instruction.opcode == spv::OpUndef ? Op::undefined : Op::constant);
+  if (instruction.opcode == spv::OpConstantSampler) return constant_sampler(*this, instruction);
   if (type.in_memory()) return constant_place(instruction.result).address;
   if (is_composite(instruction)) {
     Nodes parts;

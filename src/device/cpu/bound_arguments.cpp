@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compiler/lower/opencl/host_library.hpp"
 #include "device/cpu/texture_binding.hpp"
 #include "support/error.hpp"
 
@@ -100,6 +101,7 @@ BoundArguments::BoundArguments(const Kernel& kernel, Arguments& given, Host& hos
       [](const compiler::Launch* launch, const std::uint64_t* operands) -> std::uint64_t {
     return static_cast<const BoundArguments*>(launch->context)->allocations_->find(operands[0]) * sizeof(Range);
   };
+  launch.host_calls[static_cast<std::size_t>(compiler::HostFunction::maths)] = compiler::call_host_library;
   host.printer.attach(launch);
   host.checker.attach(launch, kernel.arguments(), ranges_, given);
 }
