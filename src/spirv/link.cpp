@@ -123,13 +123,48 @@ std::map<std::string_view, Symbol> check_symbols(std::span<const Module> modules
   return exports;
 }
 
+// Older linkers renumber ids everywhere but in OpLine. So lines go through as another instruction of an id and a
+// number.
+constexpr spv::Op line_carrier = spv::OpLifetimeStart;
+
+Module with_lines_hidden(const Module& module) {
+  Writer writer(module);
+  bool is_in_block = false;
+  const Instruction* line = nullptr;
+  for (const Instruction& instruction : module.instructions()) {
+    if (instruction.opcode == spv::OpLine) {
+      line = &instruction;
+      continue;
+    }
+    if (instruction.opcode == spv::OpNoLine) continue;
+    if (instruction.opcode == spv::OpLabel || instruction.opcode == spv::OpFunctionEnd) is_in_block = false;
+    if (line != nullptr && is_in_block) writer.add(line_carrier, {line->operand(0), line->operand(1)});
+    line = nullptr;
+    is_in_block |= instruction.opcode == spv::OpLabel;
+    writer.copy(instruction);
+  }
+  return writer.finish();
+}
+
+Module with_lines_restored(const Module& module) {
+  Writer writer(module);
+  for (const Instruction& instruction : module.instructions()) {
+    if (instruction.opcode == line_carrier && module.definition(instruction.operand(0)).opcode == spv::OpString) {
+      writer.add(spv::OpLine, {instruction.operand(0), instruction.operand(1), 0});
+    } else {
+      writer.copy(instruction);
+    }
+  }
+  return writer.finish();
+}
+
 std::vector<std::uint32_t> words_to_link(const Module& module, const std::map<std::string_view, Symbol>& exports) {
-  if (!module.declares(spv::CapabilityKernel)) return module.words();
+  if (!module.declares(spv::CapabilityKernel)) return with_lines_hidden(module).words();
   std::unordered_set<Id> resolved;
   for (const Symbol& import : symbols_of(module, spv::LinkageTypeImport)) {
     if (exports.contains(import.name)) resolved.insert(import.definition->result);
   }
-  return with_imports_set_aside(module, resolved).words();
+  return with_lines_hidden(with_imports_set_aside(module, resolved)).words();
 }
 
 /// The linker takes only modules of one version.
@@ -167,7 +202,7 @@ Module link(std::span<const Module> modules, bool library) {
   if (spvtools::Link(context, binaries, &words, options) != SPV_SUCCESS) {
     bad_program("cannot link {}: {}", fmt::join(names, ", "), error.message);
   }
-  Module linked(std::move(words), modules.front().name());
+  Module linked = with_lines_restored(Module(std::move(words), modules.front().name()));
   if (has_kernels) linked = with_imports_cast(linked);
   // An entry now reaches the variables that its imported functions use.
   linked = with_complete_interfaces(linked, version);

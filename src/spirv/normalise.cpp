@@ -7,6 +7,7 @@
 
 #include "spirv/constants.hpp"
 #include "spirv/interfaces.hpp"
+#include "spirv/mend.hpp"
 #include "spirv/names.hpp"
 #include "spirv/writer.hpp"
 
@@ -130,7 +131,12 @@ class Normaliser {
 
 Normalised normalise(const Module& module) {
   Normalised result = Normaliser(module).run();
-  if (module.declares(spv::CapabilityKernel)) result.module = with_complete_interfaces(result.module, module.version());
+  if (!module.declares(spv::CapabilityKernel)) return result;
+  if (is_from_llvm_back_end(module)) {
+    result.module = with_pointees_mended(result.module);
+    result.origins.resize(result.module.instructions().size());  // Only assembly text needs them.
+  }
+  result.module = with_complete_interfaces(result.module, module.version());
   return result;
 }
 

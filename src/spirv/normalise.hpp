@@ -18,7 +18,7 @@ struct Normalised {
 /// - NonSemantic instructions go, except DebugPrintf; DebugLine becomes OpLine.
 /// - HLSL's reflection decorations go, with their extensions.
 /// - A null integer becomes the OpConstant 0, which a struct index must be.
-/// - A kernel's entries list every variable that they use.
+/// - A kernel's entries list every variable that they use, and the pointer types of LLVM's back end are made to agree.
 Normalised normalise(const Module& module);
 
 /// The first of those changes alone.

@@ -4,6 +4,7 @@
 #include <spirv/unified1/OpenCL.std.h>
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <charconv>
 #include <unordered_set>
@@ -33,13 +34,41 @@ bool is_kernel_printf(const Module& module, const Instruction& instruction) {
          set->string(0) == "OpenCL.std";
 }
 
+std::vector<std::uint32_t> string_words(std::string_view text) {
+  std::vector<std::uint32_t> words(1 + text.size() / 4);
+  std::ranges::copy(text, reinterpret_cast<char*>(words.data()));
+  return words;
+}
+
 /// The words of an OpName that names an id by its own number.
 std::vector<std::uint32_t> distinct_name(Id id) {
-  const std::string text = std::to_string(id);
-  std::vector<std::uint32_t> words(2 + text.size() / 4);
-  words[0] = id;
-  std::ranges::copy(text, reinterpret_cast<char*>(&words[1]));
+  std::vector<std::uint32_t> words = string_words(std::to_string(id));
+  words.insert(words.begin(), id);
   return words;
+}
+
+bool is_odd_integer(const Instruction& type) {
+  return type.opcode == spv::OpTypeInt && (type.operand(0) < 8 || !std::has_single_bit(type.operand(0)));
+}
+
+/// The validator knows the capability for integers of any width, but not what it allows. It is shown whole widths,
+/// and so must overlook equal types and conversions between them. Gives whether it wrote the instruction.
+bool write_as_whole_widths(const Module& module, const Instruction& instruction, Writer& writer) {
+  const auto is_odd = [&](Id type) { return is_odd_integer(module.definition(type)); };
+  if (instruction.opcode == spv::OpExtension && instruction.string(0).ends_with("_arbitrary_precision_integers")) {
+    writer.add(spv::OpExtension, string_words("SPV_VALIDATOR_ignore_type_decl_unique"));
+  } else if (instruction.opcode == spv::OpCapability &&
+             instruction.operand(0) == spv::CapabilityArbitraryPrecisionIntegersINTEL) {
+    writer.add(spv::OpCapability, {spv::CapabilityInt64});
+  } else if (is_odd_integer(instruction)) {
+    writer.add(spv::OpTypeInt, {instruction.result, instruction.operand(0) > 32 ? 64U : 32U, instruction.operand(1)});
+  } else if ((instruction.opcode == spv::OpUConvert || instruction.opcode == spv::OpSConvert) &&
+             (is_odd(instruction.type) || is_odd(module.definition(instruction.operand(0)).type))) {
+    writer.add(spv::OpUndef, {instruction.type, instruction.result});
+  } else {
+    return false;
+  }
+  return true;
 }
 
 /// What the validator is shown: the module's instructions, one for one, after any added capabilities.
@@ -47,6 +76,7 @@ std::vector<std::uint32_t> words_to_check(const Module& module, const Check& che
   const bool keep_names = quick_to_name(module);
   const bool is_kernel = module.declares(spv::CapabilityKernel);
   if (keep_names && !is_kernel && check.added_capabilities.empty()) return module.words();
+  const bool has_odd_widths = is_kernel && module.declares(spv::CapabilityArbitraryPrecisionIntegersINTEL);
   Writer writer(module);
   for (const spv::Capability capability : check.added_capabilities) writer.add(spv::OpCapability, {capability});
   for (const Instruction& instruction : module.instructions()) {
@@ -55,7 +85,7 @@ std::vector<std::uint32_t> words_to_check(const Module& module, const Check& che
       writer.add(spv::OpUndef, {instruction.type, instruction.result});
     } else if (!keep_names && instruction.opcode == spv::OpName) {
       writer.add(spv::OpName, distinct_name(instruction.operand(0)));
-    } else {
+    } else if (!has_odd_widths || !write_as_whole_widths(module, instruction, writer)) {
       writer.copy(instruction);
     }
   }
@@ -193,6 +223,9 @@ Module validate(const Module& module, const Environment& environment, const List
   std::optional<ToolError> error = first_error(normal.module, {environment});
   if (!error) return std::move(normal.module);
 
+  // The validator takes no pointer to a function, and no device would.
+  if (module.declares(spv::CapabilityFunctionPointersINTEL))
+    unsupported("{}: function pointers are not supported (FunctionPointersINTEL)", module.name());
   refuse_if_too_new(normal.module, error->message);
   const std::vector<std::string> missing = missing_capabilities(normal.module, {environment}, error);
   error = first_error(normal.module, {.environment = environment, .friendly_names = true}).value_or(*error);

@@ -66,6 +66,15 @@ Node* load_scalar(Lowering& lowering, Type type, const Place& from) {
     const auto known = lowering.kernel->launch_pointers.find(cell_at(from.address));
     if (known != lowering.kernel->launch_pointers.end()) return known->second;
   }
+  if (from.type->spare_bits >= 8) {
+    Expr value = lowering.expr(lowering.builder.constant(type, 0));
+    for (unsigned bit = 0; bit < ir::bits_of(type) - from.type->spare_bits; bit += 8) {
+      Node* byte =
+          lowering.builder.load(Type::i8, lowering.builder.displace(from.address, bit / 8), from.placement.flags);
+      value = value | lowering.expr(byte).resize(type) << bit;
+    }
+    return value;
+  }
   if (!is_byte_boolean(*from.type)) return lowering.builder.load(type, from.address, from.placement.flags);
   return !equal(lowering.expr(lowering.builder.load(Type::i8, from.address, from.placement.flags)), 0);
 }
@@ -96,7 +105,10 @@ void store_parts(Lowering& lowering, const Place& to, std::span<Node* const> par
   ir::Builder& builder = lowering.builder;
   const TypeInfo& type = *to.type;
   const ir::Flags flags = to.placement.flags;
-  if (type.kind == Kind::scalar) {
+  if (type.kind == Kind::scalar && type.spare_bits >= 8) {  // Its spare bytes may be a neighbour's.
+    for (unsigned bit = 0; bit < ir::bits_of(type.scalar) - type.spare_bits; bit += 8)
+      builder.store(builder.displace(to.address, bit / 8), (lowering.expr(parts[0]) >> bit).resize(Type::i8), flags);
+  } else if (type.kind == Kind::scalar) {
     const auto byte = [&](std::uint64_t value) { return builder.constant(Type::i8, value); };
     builder.store(to.address, is_byte_boolean(type) ? builder.select(parts[0], byte(1), byte(0)) : parts[0], flags);
   } else if (is_kernel_handle(type)) {

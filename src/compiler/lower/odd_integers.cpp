@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/lower/kernel.hpp"
+#include "support/error.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -19,7 +20,8 @@ bool takes_signs(const Instruction& instruction) { return std::ranges::count(tak
 bool has_odd_integers(Lowering& lowering, const Instruction& instruction) {
   if (instruction.type == 0) return false;
   return lowering.types[instruction.type].spare_bits != 0 ||
-         (takes_signs(instruction) && lowering.type_of(instruction.operand(0)).spare_bits != 0);
+         ((takes_signs(instruction) || instruction.opcode == spv::OpUConvert) &&
+          lowering.type_of(instruction.operand(0)).spare_bits != 0);
 }
 
 Lowers lower_odd_integers(Lowering& lowering, const Instruction& instruction,
@@ -29,6 +31,12 @@ Lowers lower_odd_integers(Lowering& lowering, const Instruction& instruction,
     const unsigned spare = lowering.type_of(id).spare_bits;
     if (!originals.emplace(id, lowering.value(id)).second) continue;
     lowering.define(id, lowering.map({&id, 1}, [&](const Exprs& x) { return x[0] << spare >> spare; }));
+  }
+  const bool converts = instruction.opcode == spv::OpUConvert || instruction.opcode == spv::OpSConvert;
+  if (converts && (!ir::is_integer(lowering.type_of(instruction.operand(0)).scalar) ||
+                   lowering.type_of(instruction.operand(0)).parts != lowering.types[instruction.type].parts)) {
+    bad_program("%{} converts what is not an integer like its result",
+                instruction.result);  // The validator cannot tell.
   }
   Lowers result = lower_plainly(lowering, instruction);
   for (auto& [id, value] : originals) lowering.define(id, std::move(value));

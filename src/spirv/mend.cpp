@@ -1,0 +1,162 @@
+#include "spirv/mend.hpp"
+
+#include <map>
+
+#include "spirv/constants.hpp"
+#include "spirv/writer.hpp"
+
+namespace spry::spirv {
+namespace {
+
+using Words = std::vector<std::uint32_t>;
+
+constexpr std::uint32_t llvm_back_end = 43;  // Its number among Khronos's generators.
+constexpr int deepest_constant = 64;
+
+class Mender {
+ public:
+  explicit Mender(const Module& module) : module_(module), writer_(module) {
+    for (const Instruction& each : module.instructions()) {
+      if (each.opcode == spv::OpPhi) plan_casts(each);
+    }
+  }
+
+  Module run() {
+    for (const Instruction& instruction : module_.instructions()) {
+      if (instruction.opcode == spv::OpFunction) function_ = &instruction;
+      if (instruction.opcode == spv::OpLabel) label_ = instruction.result;
+      words_.assign(instruction.words.begin() + 1, instruction.words.end());
+      mend(instruction);
+      writer_.add(instruction.opcode, words_);
+    }
+    return writer_.finish();
+  }
+
+ private:
+  [[nodiscard]] const Instruction& type_of(Id value) const {
+    return module_.definition(module_.definition(value).type);
+  }
+
+  [[nodiscard]] bool needs_cast(Id value, Id type) const {
+    const Instruction& has = type_of(value);
+    const Instruction& wants = module_.definition(type);
+    return has.result != type && has.opcode == spv::OpTypePointer && wants.opcode == spv::OpTypePointer &&
+           has.operand(0) == wants.operand(0);
+  }
+
+  /// An operand of the instruction in hand, to be changed.
+  std::uint32_t& operand(const Instruction& instruction, std::size_t index) {
+    static_cast<void>(instruction.operand(index));
+    return words_[words_.size() - instruction.operands.size() + index];
+  }
+
+  void cast(std::uint32_t& value, Id type) {
+    if (!needs_cast(value, type)) return;
+    const Id result = writer_.new_id();
+    writer_.add(spv::OpBitcast, {type, result, value});
+    value = result;
+  }
+
+  [[nodiscard]] Id part_type(Id composite, std::size_t index) const {
+    const Instruction& type = module_.definition(composite);
+    return type.operand(type.opcode == spv::OpTypeStruct ? index : 0);
+  }
+
+  /// A constant with the same bytes and another type.
+  Id retyped(Id id, Id type, int depth) {
+    const Instruction& constant = module_.definition(id);
+    if (constant.type == type || depth == deepest_constant) return id;
+    if (const auto known = retyped_.find({id, type}); known != retyped_.end()) return known->second;
+    const bool is_composite =
+        constant.opcode == spv::OpConstantComposite || constant.opcode == spv::OpSpecConstantComposite;
+    const bool is_blank = constant.opcode == spv::OpConstantNull || constant.opcode == spv::OpUndef;
+    if (type_of(id).opcode != module_.definition(type).opcode || !(is_composite || is_blank || needs_cast(id, type)))
+      return id;
+    Words words{type, writer_.new_id()};
+    for (std::size_t i = 0; is_composite && i < constant.operands.size(); ++i)
+      words.push_back(retyped(constant.operand(i), part_type(type, i), depth + 1));
+    if (!is_composite && !is_blank) words.insert(words.end(), {spv::OpBitcast, id});
+    writer_.add(is_composite || is_blank ? constant.opcode : spv::OpSpecConstantOp, words);
+    return retyped_[{id, type}] = words[1];
+  }
+
+  // So many bytes past a variable's start is written as if it were that element of the variable.
+  void mend_byte_offset(const Instruction& constant) {
+    const bool steps =
+        constant.operand(0) == spv::OpInBoundsPtrAccessChain || constant.operand(0) == spv::OpPtrAccessChain;
+    if (!steps || constant.operands.size() < 3 || constant.operands.size() > 4) return;
+    const std::optional<NumberType> pointee = number_type(module_, module_.definition(constant.type).operand(1));
+    if (!pointee || pointee->bits != 8) return;
+    if (constant.operands.size() == 4 && integer_constant(module_, constant.operand(2)) != 0) return;
+    words_ = {constant.type, constant.result, constant.operand(0), retyped(constant.operand(1), constant.type, 0),
+              constant.operands.back()};
+  }
+
+  void plan_casts(const Instruction& phi) {
+    for (std::size_t i = 0; i < phi.operands.size(); i += 2) {
+      if (!needs_cast(phi.operand(i), phi.type)) continue;
+      const Id result = phi_casts_[&phi.operands[i]] = writer_.new_id();
+      casts_at_end_[phi.operand(i + 1)].push_back({phi.type, result, phi.operand(i)});
+    }
+  }
+
+  void mend(const Instruction& instruction) {
+    const std::size_t count = instruction.operands.size();
+    const auto at = [&](std::size_t i) -> std::uint32_t& { return operand(instruction, i); };
+    switch (instruction.opcode) {
+      case spv::OpSpecConstantOp: return mend_byte_offset(instruction);
+      case spv::OpConstantComposite:
+      case spv::OpSpecConstantComposite:
+        for (std::size_t i = 0; i < count; ++i) at(i) = retyped(at(i), part_type(instruction.type, i), 0);
+        return;
+      case spv::OpVariable:
+        if (count > 1 && function_ == nullptr)
+          at(1) = retyped(at(1), module_.definition(instruction.type).operand(1), 0);
+        return;
+      case spv::OpStore:
+        if (type_of(at(0)).opcode == spv::OpTypePointer) cast(at(1), type_of(at(0)).operand(1));
+        return;
+      case spv::OpSelect: cast(at(1), instruction.type); return cast(at(2), instruction.type);
+      case spv::OpPtrEqual:
+      case spv::OpPtrNotEqual: return cast(at(1), type_of(at(0)).result);
+      case spv::OpReturnValue: return function_ != nullptr ? cast(at(0), function_->type) : void();
+      case spv::OpCompositeInsert: return count == 3 ? cast(at(0), part_type(instruction.type, at(2))) : void();
+      case spv::OpFunctionCall:
+        for (std::size_t i = 1; i < count; ++i)
+          cast(at(i), module_.definition(module_.definition(at(0)).operand(1)).operand(i));
+        return;
+      case spv::OpPhi:
+        for (std::size_t i = 0; i < count; i += 2) {
+          if (const auto found = phi_casts_.find(&instruction.operands[i]); found != phi_casts_.end())
+            at(i) = found->second;
+        }
+        return;
+      case spv::OpSelectionMerge:
+      case spv::OpLoopMerge:
+      case spv::OpBranch:
+      case spv::OpBranchConditional:
+      case spv::OpSwitch:
+        for (const Words& words : casts_at_end_[label_]) writer_.add(spv::OpBitcast, words);
+        casts_at_end_.erase(label_);
+        return;
+      default: return;
+    }
+  }
+
+  const Module& module_;
+  Writer writer_;
+  const Instruction* function_ = nullptr;
+  Id label_ = 0;
+  Words words_;  // Of the instruction in hand, after its opcode.
+  std::map<std::pair<Id, Id>, Id> retyped_;
+  std::map<const std::uint32_t*, Id> phi_casts_;   // By the operand that each replaces.
+  std::map<Id, std::vector<Words>> casts_at_end_;  // By block.
+};
+
+}  // namespace
+
+bool is_from_llvm_back_end(const Module& module) { return module.words()[2] >> 16 == llvm_back_end; }
+
+Module with_pointees_mended(const Module& module) { return Mender(module).run(); }
+
+}  // namespace spry::spirv
