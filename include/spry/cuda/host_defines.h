@@ -1,0 +1,49 @@
+// CUDA's qualifiers. Outside `spry cc` they mean nothing, so shared headers compile as plain C or C++.
+#pragma once
+
+#ifdef __CUDACC__
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+// clang has no managed variables for CUDA. `spry cc` knows them by their section.
+#define __managed__ __attribute__((device, section("spry_managed")))
+#else
+#define __host__
+#define __device__
+#define __global__
+#define __shared__
+#define __constant__
+#define __managed__
+#endif
+
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__(bytes) __align__(bytes)
+#define __forceinline__ __inline__ __attribute__((always_inline))
+#define __launch_bounds__(...)
+#define __maxnreg__(count)
+#define __grid_constant__
+#define CUDARTAPI
+#define CUDART_CB
+
+// Without debug information of its own, an inlined function is reported at its caller's line.
+#ifdef __clang__
+#define SPRY_INLINE __inline__ __attribute__((always_inline, nodebug))
+#else
+#define SPRY_INLINE __inline__
+#endif
+
+// Many programs define their own `min` or `atomicAdd(double*, double)`. Ours are templates, so that theirs win.
+#define SPRY_DEVICE       \
+  template <class = void> \
+  __device__ SPRY_INLINE
+#define SPRY_ANYWHERE     \
+  template <class = void> \
+  __host__ __device__ SPRY_INLINE
+
+#ifdef __cplusplus
+#define SPRY_DEFAULT(value) = value
+#else
+#define SPRY_DEFAULT(value)
+#endif

@@ -1,0 +1,290 @@
+#include "cli/cc/device_code.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "cuda/image.hpp"
+#include "support/error.hpp"
+
+namespace spry::cli::cc {
+namespace {
+
+using Names = std::map<std::string, std::string, std::less<>>;
+
+bool is_managed(const Global& global) {
+  return global.is_variable() && contains(global.head, ", section \"spry_managed\"");
+}
+
+bool is_shared(const Global& global) { return global.is_variable() && contains(global.head, " addrspace(3) global "); }
+
+bool starts_as_zero(const Global& variable) {
+  constexpr std::string_view zeros[] = {" zeroinitializer,", " undef,", " 0,", " null,", " 0.000000e+00,"};
+  const std::string_view definition = std::string_view(variable.head).substr(0, variable.head.find(", section") + 1);
+  const std::string_view head = definition.empty() ? variable.head : definition;
+  const std::string_view value = head.substr(0, std::min(head.rfind(", align"), head.size() - 1) + 1);
+  return std::ranges::any_of(zeros, [&](std::string_view zero) { return value.ends_with(zero); });
+}
+
+/// Every function is inlined in the end, and groups would only hold dead ones alive.
+void drop_comdat(std::string& head) {
+  for (const std::string_view key : {", comdat", " comdat"}) {
+    const std::size_t at = head.rfind(key);
+    if (at == std::string::npos || head.find('"', at) != std::string::npos) continue;
+    const std::size_t end = at + key.size();
+    head.erase(at, (head[end] == '(' ? head.find(')', end) + 1 : end) - at);
+    return;
+  }
+}
+
+bool is_static(const Global& variable) {
+  return variable.name.starts_with("_ZL") || contains(variable.name, "_GLOBAL__N_");
+}
+
+/// clang takes a static texture reference, or a static variable that the host knows only by name, as never written.
+void expose_variable(Global& variable) {
+  if (variable.name == cuda::module_state_name) {
+    variable.set_linkage("");
+    replace(variable.head, ", align", " zeroinitializer, align");
+  }
+  const bool is_blank = variable.is_defined() && !is_shared(variable) && starts_as_zero(variable);
+  if (!is_blank) return;
+  replace(variable.head, " undef, align", " zeroinitializer, align");
+  if (!is_static(variable) || variable.name.starts_with("_ZZ")) return;
+  variable.set_linkage("");
+  if (!contains(variable.head, " externally_initialized ")) {
+    replace(variable.head, " addrspace(1) ", " addrspace(1) externally_initialized ");
+  }
+}
+
+/// clang stores each pointer parameter as a global pointer and loads it as a generic one, which becomes a trip through
+/// an integer and hides where it points.
+void cast_pointer_parameters(Global& kernel) {
+  constexpr std::string_view store = "  store ptr addrspace(1) %";
+  for (std::string& line : kernel.body) {
+    if (!line.starts_with(store)) continue;
+    const std::string name(name_at(line, store.size() - 1));
+    if (!contains(name, ".coerce") || name.starts_with('"')) continue;
+    line = fmt::format(
+        "  %{0}.generic = addrspacecast ptr addrspace(1) %{0} to ptr addrspace(4)\n"
+        "  store ptr addrspace(4) %{0}.generic{1}",
+        name, line.substr(store.size() + name.size()));
+  }
+}
+
+/// As the source spells it, without parameters.
+std::string source_name(const std::string& name) {
+  std::string spelt = cuda::demangled(name.substr(0, name.find('.')));
+  replace(spelt, "(anonymous namespace)::", "");
+  if (spelt.starts_with("void ")) replace(spelt, "void ", "");
+  return spelt.substr(0, spelt.find('('));
+}
+
+/// The name after the last `@` or `%` before a call's arguments, with that sigil. Empty for another instruction.
+std::string_view callee_of(std::string_view line) {
+  const std::size_t call = line.find(" call ");
+  if (call == std::string_view::npos) return {};
+  for (std::size_t at = call; (at = line.find_first_of("@%", at + 1)) != std::string_view::npos;) {
+    const std::size_t length = name_at(line, at).size() + 1;
+    if (line.substr(at + length).starts_with('(')) return line.substr(at, length);
+  }
+  return {};
+}
+
+bool is_built_in(std::string_view name) {
+  return name.starts_with("llvm.") || contains(name, "__spirv_") || name == "printf" || name == "__spry_clock";
+}
+
+bool has_wide_integer(std::string_view line) {
+  const std::size_t at = line.find(" i128");
+  return at != std::string_view::npos && (at + 5 == line.size() || contains(" ,)", line.substr(at + 5, 1)));
+}
+
+class Inspector {
+ public:
+  Inspector(const Listing& listing, const std::string& source, bool will_link)
+      : listing_(listing), source_(source), will_link_(will_link) {}
+
+  void run() {
+    for (const Global& global : listing_.globals) {
+      if (!global.is_variable() && global.is_strong()) visit(*(root_ = &global));
+    }
+    for (const Global& global : listing_.globals) {
+      if (global.is_variable() && !global.name.starts_with("llvm.")) check_variable(global);
+    }
+  }
+
+ private:
+  void visit(const Global& function) {
+    if (!finished_.insert(&function).second) return;
+    open_.insert(&function);
+    for (const std::string& line : function.body) check_instruction(line);
+    open_.erase(&function);
+  }
+
+  void check_instruction(const std::string& line) {
+    const std::string_view callee = callee_of(line);
+    if (contains(line, " call ") && contains(line, " asm ")) refuse(line, "inline assembly (PTX)");
+    if (callee.starts_with('%')) refuse(line, "a call through a function pointer or of a virtual function");
+    if (contains(line, " = alloca ") && (contains(line, ", i64 %") || contains(line, ", i32 %"))) {
+      refuse(line, "an array whose size is known only at run time");
+    }
+    if (has_wide_integer(line)) refuse(line, "a 128-bit integer");
+    for (const std::string_view name : globals_in(line)) {
+      const Global* global = listing_.find(name);
+      if (global == nullptr || is_built_in(name)) continue;
+      const bool is_called = !callee.empty() && name.data() == callee.data() + 1;
+      if (name.starts_with("_ZTV")) refuse(line, "an object with virtual functions");
+      if (!global->is_variable() && !is_called) refuse(line, "a pointer to " + quoted(*global));
+      if (!global->is_defined() && !is_shared(*global) && !will_link_) refuse_undefined(line, *global);
+      if (open_.contains(global)) refuse(line, "recursion, in " + quoted(*global));
+      visit(*global);
+    }
+  }
+
+  void check_variable(const Global& variable) const {
+    for (const std::string_view name : globals_in(variable.head)) {
+      const Global* global = listing_.find(name);
+      if (global == nullptr || global->is_variable()) continue;
+      unsupported("{}: the device variable {} holds a pointer to the function {}, which spry does not support", source_,
+                  quoted(variable), quoted(*global));
+    }
+    // LLVM 22 gives such a pointer a wrong offset.
+    if (contains(variable.head, " getelementptr ") && !contains(variable.head, " c\"")) {
+      unsupported(
+          "{}: the device variable {} starts as a pointer into the middle of another, which spry does not "
+          "support; set it in a kernel or with cudaMemcpyToSymbol",
+          source_, quoted(variable));
+    }
+    if (will_link_ && is_managed(variable) && !starts_as_zero(variable)) {
+      unsupported("{}: the managed variable {} has an initial value, which spry does not support with -rdc", source_,
+                  quoted(variable));
+    }
+  }
+
+  static std::string quoted(const Global& global) { return fmt::format("\"{}\"", source_name(global.name)); }
+
+  [[nodiscard]] std::string place_of(const std::string& line) const {
+    const std::string place = listing_.place_of(line);
+    return place.empty() ? source_ : place;
+  }
+
+  [[noreturn]] void refuse(const std::string& line, const std::string& construct) const {
+    unsupported("{}: {} uses {}, which spry does not support in device code", place_of(line), quoted(*root_),
+                construct);
+  }
+
+  [[noreturn]] void refuse_undefined(const std::string& line, const Global& global) const {
+    bad_program("{}: {} uses {}, which this file's device code does not define; if another file does, add -rdc=true",
+                place_of(line), quoted(*root_), quoted(global));
+  }
+
+  const Listing& listing_;
+  const std::string& source_;
+  bool will_link_;
+  const Global* root_ = nullptr;
+  std::set<const Global*> open_;
+  std::set<const Global*> finished_;
+};
+
+/// Code from before CUDA 9 counts on a warp's step through volatile memory. What another file defines may do so too.
+bool depends_on_warp(const Listing& listing, const Global& function, std::set<const Global*>& seen) {
+  if (!seen.insert(&function).second || function.is_variable()) return false;
+  if (!function.is_defined()) {
+    return !is_built_in(function.name) || contains(function.name, "GroupNonUniform") ||
+           contains(function.name, "BuiltInSubgroup");
+  }
+  return std::ranges::any_of(function.body, [&](const std::string& line) {
+    const std::string_view callee = callee_of(line);
+    const Global* next = callee.empty() ? nullptr : listing.find(callee.substr(1));
+    const bool is_warp_barrier = contains(callee, "__spirv_ControlBarrier") && contains(line, "(i32 noundef 3,");
+    return contains(line, " volatile ") || is_warp_barrier ||
+           (next != nullptr && depends_on_warp(listing, *next, seen));
+  });
+}
+
+/// A shared variable becomes `kernel.name`, as in OpenCL C, and `out.coerce` becomes `out` where that is free.
+void restore_names(Listing& listing) {
+  Names shared;
+  for (Global& global : listing.globals) {
+    if (is_shared(global) && global.is_defined() && global.name.starts_with("_Z")) {
+      const std::string spelt = cuda::demangled(global.name.substr(0, global.name.find('.')));
+      const std::string last = spelt.substr(spelt.find_last_of(':') + 1);
+      if (name_at("@" + last, 0) == last) shared[global.name] = fmt::format("shared{}.{}", shared.size(), last);
+    }
+    if (!global.is_kernel()) continue;
+    Names parameters;
+    for (std::size_t at = 0; (at = global.head.find('%', at + 1)) != std::string::npos;) {
+      const std::string_view name = name_at(global.head, at);
+      const std::string plain(name.substr(0, name.find(".coerce")));
+      const auto defines = [&](const std::string& line) {
+        return line.starts_with("  %" + plain + " ") || line.starts_with(plain + ":");
+      };
+      const bool is_free = name.ends_with(".coerce") && !plain.empty() && std::ranges::none_of(global.body, defines);
+      if (is_free) parameters.emplace(name, plain);
+    }
+    rename(global.head, '%', parameters);
+    for (std::string& line : global.body) rename(line, '%', parameters);
+  }
+  listing.rename_globals(shared);
+}
+
+}  // namespace
+
+void prepare_for_optimiser(Listing& listing, const std::string& link_suffix) {
+  Names private_names;
+  for (Global& global : listing.globals) {
+    if (global.name.starts_with("llvm.")) continue;
+    drop_comdat(global.head);
+    const bool was_strong = global.is_strong();
+    if (global.is_variable()) {
+      expose_variable(global);
+      if (contains(global.head, " externally_initialized ") && global.is_defined()) global.set_linkage("");
+    } else if (global.is_kernel()) {
+      global.set_linkage("");
+      cast_pointer_parameters(global);
+    }
+    const bool is_function = !global.is_variable() && !global.is_kernel();
+    const bool is_private = !global.is_strong() || is_shared(global) || (is_function && link_suffix.empty());
+    if (global.is_defined() && is_private && !contains(global.head, "= private ")) global.set_linkage("internal");
+    if (global.is_strong() && (global.is_kernel() || !was_strong || is_static(global))) {
+      private_names[global.name] = global.name + link_suffix;
+    }
+  }
+  if (!link_suffix.empty()) listing.rename_globals(private_names);
+}
+
+void refuse_unsupported(const Listing& listing, const std::string& source, bool will_link) {
+  Inspector(listing, source, will_link).run();
+}
+
+std::string write_notes(const Listing& listing, const std::string& source, const std::string& link_suffix) {
+  std::string notes;
+  const auto add = [&](std::string_view note, std::string_view value) {
+    notes += fmt::format("{}{}\n", note, value.substr(0, value.find('\n')));
+  };
+  add(cuda::note::source, source);
+  if (!link_suffix.empty()) add(cuda::note::link_suffix, link_suffix);
+  for (const Global& global : listing.globals) {
+    std::string_view name = global.name;
+    if (name.ends_with(link_suffix)) name.remove_suffix(link_suffix.size());
+    std::set<const Global*> seen;
+    if (global.is_kernel() && depends_on_warp(listing, global, seen)) add(cuda::note::warp_kernel, name);
+    if (is_managed(global)) add(cuda::note::managed_variable, name);
+    if (is_managed(global) && !starts_as_zero(global)) add(cuda::note::initialised_variable, name);
+  }
+  return notes;
+}
+
+void prepare_for_back_end(Listing& listing) {
+  std::erase_if(listing.globals,
+                [](const Global& global) { return global.name == "llvm.compiler.used" || global.name == "llvm.used"; });
+  for (Global& global : listing.globals) {
+    replace(global.head, ", section \"spry_managed\"", "");
+    // The host writes a `__constant__` variable.
+    replace(global.head, " externally_initialized constant ", " externally_initialized global ");
+  }
+  restore_names(listing);
+}
+
+}  // namespace spry::cli::cc

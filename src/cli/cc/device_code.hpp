@@ -1,0 +1,24 @@
+// What is done to a source's device code, as LLVM IR, before and after clang optimises it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cli/cc/llvm_listing.hpp"
+
+namespace spry::cli::cc {
+
+/// Keeps what the host can reach, lets the optimiser drop all else, and gives kernels plain pointers.
+/// With a `link_suffix` the module will be linked with others, and its private names take that suffix.
+void prepare_for_optimiser(Listing& listing, const std::string& link_suffix);
+
+/// Names the first construct that cannot run, and where it is.
+void refuse_unsupported(const Listing& listing, const std::string& source, bool will_link);
+
+/// For the library: see cuda/image.hpp.
+std::string write_notes(const Listing& listing, const std::string& source, const std::string& link_suffix);
+
+/// Removes what means nothing to SPIR-V, and restores the source's names.
+void prepare_for_back_end(Listing& listing);
+
+}  // namespace spry::cli::cc

@@ -1,0 +1,273 @@
+// A CUDA source takes four runs of clang: its device code to LLVM IR, the optimiser, that to SPIR-V, and its host code
+// with the module embedded. device_code.hpp says what happens in between.
+#include "cli/cc/toolchain.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <charconv>
+#include <span>
+
+#include "cli/cc/device_code.hpp"
+#include "cli/cc/source_repairs.hpp"
+#include "cli/console.hpp"
+#include "cuda/image.hpp"
+#include "spry/module.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace spry::cli::cc {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int oldest_clang = 22;
+constexpr int default_architecture = 610;
+
+Words operator+(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+/// What nvcc and g++ let pass and clang does not.
+const Words& leniencies() {
+  static const Words words{"-fno-strict-aliasing",         "-fno-strict-return",
+                           "-Wno-c++11-narrowing",         "-Wno-register",
+                           "-Wno-writable-strings",        "-Wno-reserved-user-defined-literal",
+                           "-Wno-dynamic-exception-spec",  "-Wno-vla-cxx-extension",
+                           "-Wno-unknown-warning-option",  "-Wno-unused-command-line-argument",
+                           "-Wno-invalid-source-encoding", "-Wno-error=return-type",
+                           "-Wno-error=return-mismatch",   "-Wno-error=address-of-temporary",
+                           "-Wno-error=non-pod-varargs",   "-Wno-error=missing-template-arg-list-after-template-kw"};
+  return words;
+}
+
+std::string find_clang(const fs::path& log) {
+  Words reasons;
+  for (const std::string& program : find_clangs()) {
+    if (program == fmt::format("clang-{}", oldest_clang)) return program;
+    const bool ran = run_program({program, "-dumpversion"}, log) == 0;
+    const std::string text = ran ? read_file(log) : "";
+    int version = 0;
+    std::from_chars(text.data(), text.data() + text.size(), version);
+    if (version >= oldest_clang) return program;
+    reasons.push_back(version != 0 ? fmt::format("{} is version {}", program, version) : program + " does not run");
+  }
+  if (reasons.empty()) reasons.emplace_back("there is none on the path");
+  unsupported("spry cc needs clang {0} or later ({1}); install clang-{0}, or name one in SPRY_CLANG", oldest_clang,
+              fmt::join(reasons, "; "));
+}
+
+/// The first of `folders`, beside the command's own, that has `file`.
+fs::path find_beside_command(std::initializer_list<const char*> folders, const char* file) {
+  std::error_code error;
+  const fs::path root = fs::canonical("/proc/self/exe", error).parent_path().parent_path();
+  for (const char* folder : folders) {
+    if (fs::exists(root / folder / file, error)) return root / folder;
+  }
+  bad_request("spry cc cannot find {}, so this installation is incomplete", (root / *folders.begin() / file).string());
+}
+
+/// The text between the quotes that follow `key`.
+std::string_view quoted_after(std::string_view messages, std::string_view key) {
+  const std::size_t at = messages.find(key);
+  if (at == std::string_view::npos) return {};
+  messages.remove_prefix(at + key.size());
+  return messages.substr(0, messages.find('\''));
+}
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
+}
+
+/// The part of CUDA that an error shows to be missing here, if any.
+std::string uncovered_part(std::string_view messages) {
+  const std::string_view header = quoted_after(messages, "fatal error: '");
+  if (starts_with_any(
+          header, {"thrust/", "cub/", "cuda/", "cooperative_groups/", "cublas", "cufft", "curand", "cusparse",
+                   "cusolver", "cudnn", "cuda_", "npp", "nvrtc", "nccl", "nvml", "nvToolsExt", "nvtx3/", "mma.h"}) &&
+      !header.ends_with(".cuh")) {
+    return fmt::format("<{}>", header);
+  }
+  for (const std::string_view key : {"error: use of undeclared identifier '", "error: unknown type name '"}) {
+    const std::string_view name = quoted_after(messages, key);
+    if (starts_with_any(name, {"CUdevice", "CUcontext", "CUmodule", "CUfunction", "CUresult", "cuInit"})) {
+      return "the driver API";
+    }
+    if (starts_with_any(name, {"cudaGraph", "cudaIpc", "cudaMipmapped", "cudaMemPool", "cudaLaunchCooperative",
+                               "cudaStreamBeginCapture", "cudaGL", "cudaExternal"})) {
+      return std::string(name);
+    }
+  }
+  if (contains(messages, "error: reference to __global__ function") || contains(messages, "kernel launch from")) {
+    return "a launch from device code (dynamic parallelism)";
+  }
+  if (contains(messages, " constraint '") && contains(messages, "' in asm")) return "inline assembly (PTX)";
+  return {};
+}
+
+std::string trimmed(std::string text) { return text.erase(text.find_last_not_of(" \n") + 1); }
+
+}  // namespace
+
+Toolchain::Toolchain(const Options& options)
+    : options_(options),
+      headers_(find_beside_command({"include/spry/cuda"}, "cuda_runtime.h")),
+      libraries_(find_beside_command({"lib", "lib64"}, "libspry_cuda.so")) {
+  clang_ = find_clang(folder_.path() / "version");
+}
+
+Toolchain::Outcome Toolchain::run(Words words) {
+  const fs::path output = folder_.path() / fmt::format("{}.o", ++files_);
+  const fs::path log = folder_.path() / "log";
+  words = Words{clang_} + words + Words{"-fno-crash-diagnostics", "-o", output.string()};
+  if (options_.verbose) print_message(fmt::format("{}\n", fmt::join(words, " ")));
+  const std::optional<int> status = run_program(std::move(words), log);
+  if (!status) unsupported("spry cc cannot start {}", clang_);
+  const std::string messages = read_file(log);
+  const bool crashed = !WIFEXITED(*status) || contains(messages, "PLEASE submit") ||
+                       contains(messages, "error in backend") || contains(messages, "failed due to signal");
+  return {output, messages, *status == 0 && fs::exists(output), crashed};
+}
+
+fs::path Toolchain::finish(const Outcome& outcome, const std::string& subject) const {
+  if (outcome.succeeded) {
+    print_message(outcome.messages);
+    return outcome.output;
+  }
+  if (outcome.crashed) {
+    // A dump's numbered lines say where in the source it was.
+    const std::size_t place = outcome.messages.find("\n2.\t");
+    const std::string rest = place == std::string::npos ? outcome.messages : outcome.messages.substr(place + 4);
+    unsupported("{}: {} cannot translate it: {}", subject, clang_, rest.substr(0, rest.find('\n')));
+  }
+  if (const std::string part = uncovered_part(outcome.messages); !part.empty()) {
+    unsupported("{} uses {}, which spry's CUDA layer does not cover:\n{}", subject, part, trimmed(outcome.messages));
+  }
+  bad_program("{} does not compile:\n{}", subject, trimmed(outcome.messages));
+}
+
+fs::path Toolchain::write(std::string_view bytes, std::string_view extension) {
+  fs::path path = folder_.path() / fmt::format("{}{}", ++files_, extension);
+  PendingFile(path, bytes, false).commit();
+  return path;
+}
+
+Words Toolchain::common_options() const {
+  return Words{"-isystem", headers_.string()} + leniencies() + options_.source_options;
+}
+
+Words Toolchain::cuda_options(const std::string& source) {
+  // With an SDK in sight, clang would launch kernels through other calls.
+  Words words{"-x",           "cuda",      "--cuda-path=/nonexistent",
+              "-nogpuinc",    "-nogpulib", "--offload=spirv64",
+              "-D__CUDACC__", "-include",  "cuda_runtime.h"};
+  for (const auto& [path, text] : repair_sources(source, options_.include_folders)) {
+    words = words + Words{"-Xclang", "-remap-file", "-Xclang", path.string() + ";" + write(text).string()};
+  }
+  return words + common_options();
+}
+
+Words Toolchain::host_options(bool is_c, const fs::path& final_output) const {
+  Words words{"-c", "-fPIC"};
+  for (const std::string& word : options_.host_options) {
+    if (is_c || !word.starts_with("-std=") || contains(word, "++")) words.push_back(word);
+  }
+  if (!options_.writes_dependencies) return words;
+  const std::string beside = fs::path(final_output).replace_extension(".d").string();
+  return words + Words{"-MMD", "-MF", options_.dependency_file.empty() ? beside : options_.dependency_file, "-MQ",
+                       options_.dependency_target.empty() ? final_output.string() : options_.dependency_target};
+}
+
+std::string Toolchain::device_listing(const std::string& source, Words& cuda_options) {
+  const int architecture = options_.architecture != 0 ? options_.architecture : default_architecture;
+  // With errno, the standard library's maths calls our functions rather than LLVM's intrinsics.
+  const Words words{"--cuda-device-only",
+                    "-S",
+                    "-emit-llvm",
+                    "-O2",
+                    "-Xclang",
+                    "-disable-llvm-passes",
+                    "-w",
+                    "-gline-tables-only",
+                    "-fdebug-compilation-dir=.",
+                    "-fno-discard-value-names",
+                    "-fmath-errno",
+                    "-fcomplex-arithmetic=improved",
+                    "-fno-threadsafe-statics",
+                    "-U__CUDA_ARCH__",
+                    fmt::format("-D__CUDA_ARCH__={}", architecture),
+                    options_.fuses ? "-ffp-contract=on" : "-ffp-contract=off",
+                    source};
+  // C++17 gave `std` names such as `size` and `byte`, which older programs use for their own.
+  std::optional<Outcome> first;
+  for (const std::string& standard :
+       options_.standard.empty() ? Words{"gnu++17", "gnu++14"} : Words{options_.standard}) {
+    const Outcome outcome = run(cuda_options + Words{"-std=" + standard} + words);
+    if (outcome.succeeded) {
+      cuda_options.push_back("-std=" + standard);
+      return read_file(outcome.output);
+    }
+    if (!first) first = outcome;
+    if (contains(outcome.messages, "' file not found")) break;
+  }
+  return read_file(finish(*first, source));
+}
+
+Toolchain::DeviceCode Toolchain::device_code(const std::string& source, Words& cuda_options) {
+  const std::string raw = device_listing(source, cuda_options);
+  const std::string suffix =
+      options_.relocatable ? fmt::format(".{:x}", std::hash<std::string>()(fs::absolute(source).string() + raw)) : "";
+  Listing unoptimised(raw);
+  prepare_for_optimiser(unoptimised, suffix);
+  // spry's compiler unrolls and vectorises for itself. The value that a loop ends with can take integers of 33 bits.
+  const Outcome outcome =
+      run({"--target=spirv64", "-S", "-emit-llvm", "-O2", "-w", "-fno-discard-value-names", "-fno-vectorize",
+           "-fno-slp-vectorize", "-fno-unroll-loops", "-mllvm", "-replexitval=never", "-mllvm",
+           "-inline-threshold=100000", write(unoptimised.text(), ".ll").string()});
+  if (!outcome.succeeded && !outcome.crashed) internal_error("{}: {}", source, trimmed(outcome.messages));
+  Listing listing(read_file(finish(outcome, source)));
+  refuse_unsupported(listing, source, options_.relocatable);
+  std::string notes = write_notes(listing, source, suffix);
+  prepare_for_back_end(listing);
+  const Module module = Module::from_source(listing.text(), source + ".ll");
+  module.validate();
+  const auto bytes = std::as_bytes(std::span(module.words()));
+  return {{reinterpret_cast<const char*>(bytes.data()), bytes.size()}, std::move(notes)};
+}
+
+fs::path Toolchain::compile_device_code(const std::string& source) {
+  Words words = cuda_options(source);
+  return write(device_code(source, words).module);
+}
+
+fs::path Toolchain::compile_cuda(const std::string& source, const fs::path& final_output) {
+  Words words = cuda_options(source);
+  const DeviceCode code = device_code(source, words);
+  const cuda::ImageHeader header{.words = static_cast<std::uint32_t>(code.module.size() / sizeof(std::uint32_t)),
+                                 .note_bytes = static_cast<std::uint32_t>(code.notes.size())};
+  const fs::path image =
+      write(std::string(reinterpret_cast<const char*>(&header), sizeof header) + code.module + code.notes);
+  words = words + Words{"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", image.string()};
+  return finish(run(words + host_options(false, final_output) + Words{source}), source);
+}
+
+fs::path Toolchain::compile_host_code(const std::string& source, bool is_c, const fs::path& final_output) {
+  Words words{"-x", is_c ? "c" : "c++"};
+  if (is_c) words = words + Words{"-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int"};
+  if (!is_c && !options_.standard.empty()) words.push_back("-std=" + options_.standard);
+  return finish(run(words + common_options() + host_options(is_c, final_output) + Words{source}), source);
+}
+
+fs::path Toolchain::compile_nothing() { return finish(run({"-c", write("", ".c").string()}), "an empty file"); }
+
+fs::path Toolchain::link(const Words& inputs, bool is_shared) {
+  const Words ours{"-L", libraries_.string(), "-lspry_cuda", "-Xlinker", "-rpath", "-Xlinker", libraries_.string()};
+  const Outcome outcome = run(Words{"--driver-mode=g++", "-pthread", "-w", is_shared ? "-shared" : "-pie"} +
+                              options_.host_options + inputs + ours);
+  if (!outcome.succeeded) bad_program("the program does not link:\n{}", trimmed(outcome.messages));
+  return finish(outcome, "the program");
+}
+
+}  // namespace spry::cli::cc

@@ -1,0 +1,58 @@
+// clang, and our own headers and library, as `spry cc` uses them. All results are files in a temporary folder.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "cli/cc/cc_options.hpp"
+#include "support/process.hpp"
+
+namespace spry::cli::cc {
+
+class Toolchain {
+ public:
+  explicit Toolchain(const Options& options);
+
+  /// Each of these gives the path of what it made. `final_output` names the target of a dependency file.
+  std::filesystem::path compile_cuda(const std::string& source, const std::filesystem::path& final_output);
+  std::filesystem::path compile_device_code(const std::string& source);
+  std::filesystem::path compile_host_code(const std::string& source, bool is_c,
+                                          const std::filesystem::path& final_output);
+  std::filesystem::path compile_nothing();
+  std::filesystem::path link(const Words& inputs, bool is_shared);
+
+ private:
+  struct Outcome {
+    std::filesystem::path output;
+    std::string messages;
+    bool succeeded = false;
+    bool crashed = false;
+  };
+
+  struct DeviceCode {
+    std::string module;
+    std::string notes;
+  };
+
+  Outcome run(Words words);
+  /// Shows its warnings, or throws its errors.
+  std::filesystem::path finish(const Outcome& outcome, const std::string& subject) const;
+  std::filesystem::path write(std::string_view bytes, std::string_view extension = {});
+
+  Words cuda_options(const std::string& source);
+  [[nodiscard]] Words common_options() const;
+  [[nodiscard]] Words host_options(bool is_c, const std::filesystem::path& final_output) const;
+  /// Settles the standard, which it adds to `cuda_options`.
+  std::string device_listing(const std::string& source, Words& cuda_options);
+  DeviceCode device_code(const std::string& source, Words& cuda_options);
+
+  const Options& options_;
+  std::string clang_;
+  std::filesystem::path headers_;
+  std::filesystem::path libraries_;
+  TemporaryFolder folder_;
+  int files_ = 0;
+};
+
+}  // namespace spry::cli::cc

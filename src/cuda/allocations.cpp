@@ -1,0 +1,115 @@
+#include "cuda/allocations.hpp"
+
+#include <span>
+
+#include "cuda/context.hpp"
+#include "spry/error.hpp"
+
+namespace spry::cuda {
+namespace {
+
+std::uintptr_t number(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
+
+/// The entry that starts last, at or before the address.
+template <class Map>
+auto* last_before(Map& map, const void* address) {
+  auto after = map.upper_bound(number(address));
+  return after == map.begin() ? nullptr : &(--after)->second;
+}
+
+}  // namespace
+
+void* Allocations::add(const Runtime& runtime, std::size_t size, Use use) {
+  if (size == 0) return nullptr;
+  try {
+    Memory memory = runtime.allocate(size);
+    // The host will write these directly, so the checker must take them as written.
+    if (use == Use::host || use == Use::managed) {
+      memory.fill(std::byte{});
+      runtime.wait();
+    }
+    allocations_[memory.address()] = {memory, use, memory.address()};
+    return reinterpret_cast<void*>(memory.address());
+  } catch (const Error&) {
+    fail(cudaErrorMemoryAllocation);
+  }
+}
+
+void Allocations::remove(const void* start, Use use) {
+  if (start == nullptr) return;
+  const auto found = allocations_.find(number(start));
+  require(found != allocations_.end() && found->second.use == use);
+  allocations_.erase(found);
+}
+
+void Allocations::add_symbol(const Memory& memory) {
+  allocations_[memory.address()] = {memory, Use::symbol, memory.address()};
+}
+
+const Allocation* Allocations::find(const void* address) const {
+  const Allocation* allocation = last_before(allocations_, address);
+  return allocation != nullptr && number(address) - allocation->start < allocation->memory.size() ? allocation
+                                                                                                  : nullptr;
+}
+
+std::size_t Allocations::total_bytes() const {
+  std::size_t total = 0;
+  for (const auto& [start, allocation] : allocations_) total += allocation.memory.size();
+  return total;
+}
+
+bool Allocations::add_mirror(const Mirror& mirror) {
+  const Mirror* last = last_before(mirrors_, mirror.host + mirror.size - 1);
+  if (last != nullptr && number(last->host) + last->size > number(mirror.host)) return false;
+  mirrors_[number(mirror.host)] = mirror;
+  return true;
+}
+
+bool Allocations::remove_mirror(const void* host) { return mirrors_.erase(number(host)) == 1; }
+
+Mirror* Allocations::find_mirror(const void* host) {
+  Mirror* mirror = last_before(mirrors_, host);
+  return mirror != nullptr && number(host) - number(mirror->host) < mirror->size ? mirror : nullptr;
+}
+
+void* Allocations::device_address(const Runtime& runtime, void* address) {
+  Mirror* mirror = find_mirror(address);
+  if (mirror == nullptr) return address;
+  if (!mirror->twin) mirror->twin = runtime.allocate(mirror->size);
+  return reinterpret_cast<void*>(mirror->twin->address() + (number(address) - number(mirror->host)));
+}
+
+void Allocations::fill_twins() {
+  for (auto& [start, mirror] : mirrors_) {
+    if (mirror.twin) mirror.twin->write_bytes(0, std::span(mirror.host, mirror.size));
+  }
+}
+
+void Allocations::copy_twins_back() {
+  for (auto& [start, mirror] : mirrors_) {
+    if (mirror.twin) mirror.twin->read_bytes(0, std::span(mirror.host, mirror.size));
+  }
+}
+
+Allocations::Bytes Allocations::locate(const void* address, std::size_t size, bool on_device) {
+  require(address != nullptr);
+  // Between launches, a mirror's value is the host's copy.
+  for (const auto& [start, mirror] : mirrors_) {
+    const bool in_twin = mirror.twin && number(address) - mirror.twin->address() < mirror.size;
+    const std::size_t offset = number(address) - (in_twin ? mirror.twin->address() : start);
+    if (offset >= mirror.size) continue;
+    require(size <= mirror.size - offset);
+    return {mirror.host + offset};
+  }
+  auto* const start = static_cast<std::byte*>(const_cast<void*>(address));
+  const Allocation* allocation = find(address);
+  if (allocation == nullptr) {
+    require(!on_device);
+    return {start};
+  }
+  const std::size_t offset = number(address) - allocation->start;
+  require(size <= allocation->memory.size() - offset);
+  return {start, allocation->memory.range(offset, size)};
+}
+
+}  // namespace spry::cuda
