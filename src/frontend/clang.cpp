@@ -93,13 +93,18 @@ class Clang {
 
   /// Only this step is cached, because the IR is all that it reads.
   std::optional<spirv::Module> to_spirv(const MarkedLlvm& marked) {
+    if (marked.text.find(" @__enqueue_kernel_") != std::string::npos) {
+      unsupported("{}: device-side enqueue is not supported", name_);
+    }
     const DiskCache cache;
     const std::string key = fmt::format("{}\n{}", program_, marked.text);
     std::optional<std::string> binary = cache.find(key);
     if (!binary) {
       Words words{"-c", "-O2", "-Xclang", "-disable-llvm-passes", write("spry-input.ll", marked.text)};
       if (marked.clang_version == 0 || marked.clang_version >= first_with_back_end) {
-        words.insert(words.end(), {"-fintegrated-objemitter", "-mllvm", std::string(spirv_extensions)});
+        // Strength reduction would give each lane 64-bit counters.
+        words.insert(words.end(),
+                     {"-fintegrated-objemitter", "-mllvm", std::string(spirv_extensions), "-mllvm", "-disable-lsr"});
       }
       binary = run(std::move(words));
       if (!binary) return std::nullopt;
@@ -161,7 +166,12 @@ class Clang {
 
   [[noreturn]] void refuse_translation() const {
     constexpr std::size_t longest = 400;
-    const std::string reason = report_.substr(0, std::min(report_.find("PLEASE submit"), longest));
+    if (report_.find("indirect call") != std::string::npos)
+      unsupported("{}: function pointers are not supported", name_);
+    std::string_view reason = report_;
+    if (reason.starts_with("warning: ignoring debug"))
+      reason.remove_prefix(std::min(reason.find('\n'), reason.size() - 1) + 1);
+    reason = reason.substr(0, std::min(reason.find("PLEASE submit"), longest));
     unsupported("{}: {} fails to translate it to SPIR-V{}{}", name_, program_, reason.empty() ? "" : ": ",
                 reason.substr(0, reason.find_last_not_of('\n') + 1));
   }

@@ -62,6 +62,12 @@ ComputePipeline ComputeState::create(const std::shared_ptr<RuntimeState>& runtim
   if (requested) state->require_allowed(*requested);
   state->size_ = requested ? requested : entry.workgroup_size;
   if (state->size_) std::ignore = state->variant(*state->size_);
+  // The device names an argument that it cannot take, such as a pipe, before a call is asked for its value.
+  for (const BindingUse& use : entry.bindings) {
+    if (is_kernel && shader.manifest->bindings[use.index].kind == BindingKind::other) {
+      std::ignore = state->variant(entry.workgroup_size.value_or(Sizes{1, 1, 1}));
+    }
+  }
   return ComputePipeline(state);
 }
 
