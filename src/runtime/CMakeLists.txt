@@ -1,4 +1,4 @@
-spry_layer(runtime USES spry_device spry_frontend spry_manifest)
+spry_layer(runtime USES spry_device spry_frontend spry_manifest spry_webgpu)
 
 foreach(device cpu vulkan)
   if(TARGET spry_${device})

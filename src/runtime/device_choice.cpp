@@ -1,4 +1,4 @@
-// Which device a runtime gets. Vulkan's loader is opened only when a preference calls for it.
+// Which device a runtime gets. A GPU's library is opened only when a preference calls for it.
 #include <fmt/format.h>
 
 #include <charconv>
@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "device/vulkan/vulkan_device.hpp"
+#include "device/webgpu/webgpu_device.hpp"
 #include "runtime/runtime_state.hpp"
 #include "support/error.hpp"
 
@@ -72,7 +73,7 @@ std::vector<std::string> preferences(const RuntimeOptions& options) {
   const std::vector<std::string> known{"cpu", "gpu", "vulkan", "webgpu"};
   for (const std::string& name : names) {
     if (std::ranges::find(known, name) != known.end() || vulkan_index(name)) continue;
-    bad_request("there is no device \"{}\"{}; choose cpu, gpu, vulkan or vulkan:N", name,
+    bad_request("there is no device \"{}\"{}; choose cpu, gpu, vulkan, vulkan:N or webgpu", name,
                 options.devices.empty() ? ", which SPRY_DEVICE asks for" : "");
   }
   return names;
@@ -104,19 +105,11 @@ class Search {
   std::optional<Runtime> try_preference(const std::string& name) {
     if (name == "cpu") return try_device(name, [&] { return open_cpu(options_); });
     if (const auto index = vulkan_index(name)) return try_device(name, [&] { return open_vulkan(*index, options_); });
-    if (name == "webgpu") return pass_over(name, not_built);
-    if (name == "gpu" && !may_have_gpu()) return pass_over(name, "this machine has none");
-
-    const device::vulkan::Listing listing = list_vulkan();
-    if (listing.devices.empty()) return pass_over(name, listing.reason);
-    for (const DeviceInfo& info : listing.devices) {
-      if (name == "gpu" && !info.hardware_gpu) {
-        pass_over(info.id, "it is a software driver, which is used only when asked for by name");
-      } else if (auto runtime = try_preference(info.id)) {
-        return runtime;
-      }
-    }
-    return std::nullopt;
+    if (name == "webgpu") return try_webgpu(false);
+    if (name == "vulkan") return try_vulkan(false);
+    if (!may_have_gpu()) return pass_over(name, "this machine has none");
+    if (auto runtime = try_vulkan(true)) return runtime;
+    return try_webgpu(true);
   }
 
   [[noreturn]] void give_up() const {
@@ -128,6 +121,23 @@ class Search {
   std::nullopt_t pass_over(std::string_view name, std::string_view reason) {
     reasons_.push_back(fmt::format("{}: {}", name, reason));
     return std::nullopt;
+  }
+
+  std::optional<Runtime> try_vulkan(bool hardware_only) {
+    const device::vulkan::Listing listing = list_vulkan();
+    if (listing.devices.empty()) return pass_over("vulkan", listing.reason);
+    for (const DeviceInfo& info : listing.devices) {
+      if (hardware_only && !info.hardware_gpu) {
+        pass_over(info.id, "it is a software driver, which is used only when asked for by name");
+      } else if (auto runtime = try_preference(info.id)) {
+        return runtime;
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Runtime> try_webgpu(bool hardware_only) {
+    return try_device("webgpu", [&] { return device::webgpu::create_device(options_, hardware_only); });
   }
 
   template <class Open>
@@ -204,6 +214,11 @@ DeviceList list_devices() {
   const device::vulkan::Listing vulkan = list_vulkan();
   list.available.insert(list.available.end(), vulkan.devices.begin(), vulkan.devices.end());
   if (vulkan.devices.empty()) list.unavailable.push_back({"vulkan", vulkan.reason});
+  try {
+    list.available.push_back(device::webgpu::create_device({}, false)->info());
+  } catch (const Error& error) {
+    list.unavailable.push_back({"webgpu", error.what()});
+  }
   return list;
 }
 
