@@ -31,6 +31,12 @@ bool may_be_implicit(spv::Op opcode) {
   return opcode == spv::OpBranch || opcode == spv::OpReturn || opcode == spv::OpUnreachable;
 }
 
+bool passes_pointer_on(spv::Op opcode) {
+  constexpr spv::Op opcodes[] = {spv::OpLoad, spv::OpCopyObject, spv::OpBitcast, spv::OpPtrCastToGeneric,
+                                 spv::OpGenericCastToPtr};
+  return std::ranges::count(opcodes, opcode) != 0;
+}
+
 /// The variables in which glslang and DXC pass arguments.
 bool is_argument_copy(std::string_view name) { return name == "param" || name.starts_with("param.var."); }
 
@@ -63,7 +69,9 @@ std::string word_of(std::string_view text, int place) {
 }
 
 std::string printable(std::string_view name) {
-  std::string text(name);
+  // clang keeps the argument `x` in `x.addr`, and glslang renames HLSL's entry `@main`.
+  std::string text(name.substr(0, name.rfind(".addr")));
+  if (text.starts_with('@')) text.erase(0, 1);
   std::ranges::replace(text, value_mark, '?');
   return text;
 }
@@ -142,6 +150,7 @@ void Printing::trace_arrival(const Instruction& instruction) {
     last_traced_ = position;
   }
   if (has_lines_) trace_phis_before(instruction);
+  if (has_lines_ && position.line == nullptr) return;
   if (Phrase phrase{"returns "};
       instruction.opcode == spv::OpReturnValue && add_value(phrase, instruction.operand(0))) {
     trace(Action::trace_value, instruction, phrase);
@@ -160,7 +169,9 @@ void Printing::trace_phis_before(const Instruction& instruction) {
 }
 
 void Printing::trace_effect(const Instruction& instruction) {
-  if (!is_traced_ || position_of(instruction).label == nullptr || only_declares(instruction.opcode)) return;
+  if (!is_traced_ || only_declares(instruction.opcode)) return;
+  const Position& position = position_of(instruction);
+  if (position.label == nullptr || (has_lines_ && position.line == nullptr)) return;
   Phrase phrase;
   Id value = instruction.result;
   if (instruction.opcode == spv::OpStore || instruction.opcode == spv::OpImageWrite) {
@@ -187,7 +198,7 @@ bool Printing::add_name(Phrase& phrase, Id pointer) {
     const spv::Op opcode = root->opcode;
     const bool is_chain =
         (opcode >= spv::OpAccessChain && opcode <= spv::OpPtrAccessChain) || opcode == spv::OpInBoundsPtrAccessChain;
-    if (!is_chain && opcode != spv::OpLoad && opcode != spv::OpCopyObject) break;
+    if (!is_chain && !passes_pointer_on(opcode)) break;
     if (is_chain) chains.push_back(root);
     root = &module_.definition(root->operand(0));
   }
@@ -220,7 +231,8 @@ void Printing::add_step(Phrase& phrase, const TypeInfo*& type, Id index) {
     const std::uint64_t member = lowering_.literal(index);
     const std::string name = printable(module_.member_name(type->id, member));
     // HLSL's buffers are wrapped in a member that nobody typed.
-    const bool is_wrapper = type->members.size() == 1 && (name.empty() || name == "@data") && !phrase.format.empty();
+    const bool is_wrapper = type->members.size() == 1 &&
+                            (name.empty() || module_.member_name(type->id, 0) == "@data") && !phrase.format.empty();
     if (!is_wrapper)
       phrase.format += (phrase.format.empty() ? "" : ".") + (name.empty() ? std::to_string(member) : name);
     type = &type->child(member);

@@ -1,0 +1,5 @@
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+spry_tests(inspect spry::spry nlohmann_json::nlohmann_json PNG::PNG)
+add_dependencies(test_inspect spry_command)
+target_compile_definitions(test_inspect PRIVATE SPRY_FOLDER="$<TARGET_FILE_DIR:spry_command>")
