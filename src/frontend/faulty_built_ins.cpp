@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "spirv/writer.hpp"
+
 namespace spry::frontend {
 namespace {
 
@@ -20,7 +22,8 @@ bool is_faulty(std::string_view name, std::string_view parameters) {
         name.starts_with("convert_f") || name.starts_with("convert_d") || name.starts_with("convert_h");
     return to_float == ends_with_float(parameters);
   }
-  if (name.starts_with("read_image")) return true;
+  if (name.starts_with("read_image") || name.starts_with("atomic_compare_exchange_weak")) return true;
+  if (name == "ldexp") return parameters.starts_with("Dv") && !parameters.ends_with("_i");
   if (name.starts_with("atomic_compare_exchange_")) {
     return parameters.find("_Atomicf") != std::string_view::npos ||
            parameters.find("_Atomicd") != std::string_view::npos;
@@ -33,6 +36,10 @@ bool is_faulty(std::string_view symbol) {
   std::size_t length = 0;
   symbol.remove_prefix(std::from_chars(symbol.data(), symbol.data() + symbol.size(), length).ptr - symbol.data());
   return length < symbol.size() && is_faulty(symbol.substr(0, length), symbol.substr(length));
+}
+
+bool is_hidden(std::string_view symbol) {
+  return symbol.size() > 2 && symbol[0] == '_' && symbol[1] == hidden_letter && is_faulty(symbol.substr(2));
 }
 
 }  // namespace
@@ -50,18 +57,19 @@ std::string hide_faulty_built_ins(std::string llvm_text) {
 }
 
 spirv::Module reveal_faulty_built_ins(const spirv::Module& module) {
-  std::vector<std::uint32_t> words = module.words();
+  spirv::Writer writer(module);
   for (const spirv::Instruction& instruction : module.instructions()) {
+    std::vector<std::uint32_t> words(instruction.words.begin() + 1, instruction.words.end());
     const bool is_linkage =
         instruction.opcode == spv::OpDecorate && instruction.operand(1) == spv::DecorationLinkageAttributes;
-    if (!is_linkage && instruction.opcode != spv::OpName) continue;
-    const std::size_t operand = is_linkage ? 2 : 1;
-    const std::string_view name = instruction.string(operand);
-    if (name.size() > 2 && name[0] == '_' && name[1] == hidden_letter && is_faulty(name.substr(2))) {
-      words[&instruction.operands[operand] - module.words().data()] ^= (mangled_letter ^ hidden_letter) << 8;
+    if (is_linkage || instruction.opcode == spv::OpName) {
+      const std::size_t operand = is_linkage ? 2 : 1;
+      if (is_hidden(instruction.string(operand))) words[operand] ^= (mangled_letter ^ hidden_letter) << 8;
     }
+    if (instruction.opcode == spv::OpConstantNull) words.resize(2);  // A null event comes with a stray operand.
+    writer.add(instruction.opcode, words);
   }
-  return {std::move(words), module.name()};
+  return writer.finish();
 }
 
 }  // namespace spry::frontend

@@ -75,6 +75,9 @@ class Import {
         takes_unsigned_(signature.substr(0, signature.find(',')).find("unsigned ") != std::string_view::npos) {}
 
   Lowers lower() {
+    // For CUDA. Older validators take a module that declares OpReadClockKHR's capability for a shader.
+    if (name_ == "__spry_clock" && result_.kind == Kind::scalar && result_.scalar == Type::i64)
+      return lower_kernel_library(lowering_, as(spv::OpReadClockKHR, {}));
     if (arguments_.empty()) return std::nullopt;
     std::string_view rest = name_;
     if (remove_prefix(rest, "atomic_") || remove_prefix(rest, "atom_")) return atomic(rest);
@@ -86,6 +89,7 @@ class Import {
     if (name_ == "read_imagef" || name_ == "read_imageh" || name_ == "read_imagei" || name_ == "read_imageui")
       return read_image();
     if (name_ == "any" || name_ == "all") return test_signs();
+    if (name_ == "ldexp") return scale_vector();
     if (name_ == "vloada_half3") return load_aligned_halves();
     return address_space();
   }
@@ -205,12 +209,24 @@ class Import {
     return select(signs < 0, lowering_.u32(1), 0);
   }
 
+  Lowers scale_vector() {
+    if (!has_type(1, spv::OpTypeInt) || type_of(0).id != result_.id || !is_number(result_) ||
+        !ir::is_float(result_.scalar))
+      return std::nullopt;
+    return as_extended(OpenCLLIB::Ldexp);
+  }
+
+  /// An instruction of OpenCL.std, with the first two arguments.
+  Lowers as_extended(OpenCLLIB::Entrypoints number) {
+    const Id operands[] = {0, number, arguments_[0], arguments_[1]};
+    return lower_opencl_instruction(lowering_, as(spv::OpExtInst, operands));
+  }
+
   Lowers load_aligned_halves() {
     if (!has_type(0, spv::OpTypeInt) || !has_type(1, spv::OpTypePointer) || result_.kind != Kind::vector ||
         !ir::is_float(result_.scalar))
       return std::nullopt;
-    const Id operands[] = {0, OpenCLLIB::Vloada_halfn, arguments_[0], arguments_[1]};
-    return lower_opencl_instruction(lowering_, as(spv::OpExtInst, operands));
+    return as_extended(OpenCLLIB::Vloada_halfn);
   }
 
   Lowers address_space() {

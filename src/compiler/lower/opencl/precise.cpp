@@ -199,7 +199,7 @@ Expr is_odd(const Expr& integer) { return !equal(integer & 1, 0); }
 /// `log1p(near)`, or `log(2 * x)` where `x` is so large that its square could overflow.
 Expr inverse_hyperbolic(const Expr& x, const Expr& near) {
   const Expr is_large = x > 0x1p28;
-  return log1p(select(is_large, x, near)) + select(is_large, x.like(ln_2.high), 0);
+  return log1p(select(is_large, x - 1, near)) + select(is_large, x.like(ln_2.high), 0);
 }
 
 // Angles.
@@ -299,6 +299,7 @@ Division divide_magnitudes(const Expr& dividend, const Expr& divisor) {
 /// A vector times a power of two at which its squares are normal numbers.
 struct ScaledVector {
   Exprs components;
+  Expr scale;
   Expr inverse_scale;
   Expr is_infinite;
 
@@ -318,7 +319,7 @@ ScaledVector scaled(Exprs vector) {
   };
   const double step = by_type(largest, 0x1p90, 0x1p600);
   for (Expr& component : vector) component = component * factor(step);
-  return {vector, factor(1 / step), equal(largest, infinity)};
+  return {vector, factor(step), factor(1 / step), equal(largest, infinity)};
 }
 
 }  // namespace
@@ -481,15 +482,20 @@ Expr length(const Exprs& vector) {
   return select(within.is_infinite, infinity, within.length() * within.inverse_scale);
 }
 
+// Scaling down comes after the division, or a small component would lose its digits.
 Exprs normalize(const Exprs& vector) {
   ScaledVector within = scaled(vector);
+  const Expr shrinks = (within.inverse_scale > 1) & !within.is_infinite;
   for (Expr& each : within.components) {
     each =
         select(within.is_infinite, select(equal(abs(each), infinity), copy_sign(each.like(1), each), each * 0), each);
   }
   const Expr divisor = select(equal(within.length(), 0), 1, within.length());
-  for (Expr& each : within.components) each = each / divisor;
-  return within.components;
+  Exprs unit;
+  for (std::size_t i = 0; i < vector.size(); ++i) {
+    unit.push_back(select(shrinks, vector[i], within.components[i]) / divisor * select(shrinks, within.scale, 1));
+  }
+  return unit;
 }
 
 }  // namespace spry::compiler::precise
