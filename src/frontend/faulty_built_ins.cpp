@@ -23,6 +23,7 @@ bool is_faulty(std::string_view name, std::string_view parameters) {
     return to_float == ends_with_float(parameters);
   }
   if (name.starts_with("read_image") || name.starts_with("atomic_compare_exchange_weak")) return true;
+  if (name == "async_work_group_copy" || name == "async_work_group_strided_copy") return true;
   if (name == "ldexp") return parameters.starts_with("Dv") && !parameters.ends_with("_i");
   if (name.starts_with("atomic_compare_exchange_")) {
     return parameters.find("_Atomicf") != std::string_view::npos ||

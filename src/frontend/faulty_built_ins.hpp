@@ -1,6 +1,7 @@
 // LLVM 22's SPIR-V back end translates some of OpenCL C's built-in functions wrongly: a conversion between integers
 // takes its sign from the result, `any` and `all` become invalid, `vloada_half3` steps by three, an image read drops
-// its level, and so on. Under other names they pass through it as imports, which the compiler provides.
+// its level, an asynchronous copy loses its element's type, and so on. Under other names they pass through it as
+// imports, which the compiler provides.
 #pragma once
 
 #include <string>

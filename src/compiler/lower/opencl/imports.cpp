@@ -2,6 +2,7 @@
 #include <cxxabi.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "compiler/lower/conversion.hpp"
@@ -21,6 +22,9 @@ constexpr std::uint32_t local_fence = 1;
 constexpr std::uint32_t global_fence = 2;
 constexpr std::uint32_t first_channel_order = 0x10B0;
 constexpr std::uint32_t first_channel_type = 0x10D0;
+
+/// By `ir::Type`.
+constexpr std::string_view type_names[] = {"void", "bool", "char", "short", "int", "long", "half", "float", "double"};
 
 /// A name that is not mangled stays as it is.
 std::string demangled(const std::string& name) {
@@ -71,8 +75,9 @@ class Import {
       : lowering_(lowering),
         arguments_(call.operands_from(1)),
         result_(lowering.types[call.type]),
-        name_(signature.substr(0, signature.find('('))),
-        takes_unsigned_(signature.substr(0, signature.find(',')).find("unsigned ") != std::string_view::npos) {}
+        name_(signature.substr(0, signature.find_first_of("(,"))),
+        first_parameter_(signature.substr(0, signature.find(',')).substr(name_.size())),
+        takes_unsigned_(first_parameter_.find("unsigned ") != std::string_view::npos) {}
 
   Lowers lower() {
     // For CUDA. Older validators take a module that declares OpReadClockKHR's capability for a shader.
@@ -89,6 +94,7 @@ class Import {
     if (name_ == "read_imagef" || name_ == "read_imageh" || name_ == "read_imagei" || name_ == "read_imageui")
       return read_image();
     if (name_ == "any" || name_ == "all") return test_signs();
+    if (name_ == "async_work_group_copy" || name_ == "async_work_group_strided_copy") return async_copy();
     if (name_ == "ldexp") return scale_vector();
     if (name_ == "vloada_half3") return load_aligned_halves();
     return address_space();
@@ -160,7 +166,6 @@ class Import {
     how.saturates = remove_suffix(target, "_sat");
     how.to_signed = !remove_prefix(target, "u");
     if (result_.parts > 1) remove_suffix(target, std::to_string(result_.parts));
-    constexpr std::string_view type_names[] = {"", "", "char", "short", "int", "long", "half", "float", "double"};
     if (target != type_names[static_cast<int>(result_.scalar)]) return std::nullopt;
     return lowering_.map(arguments_, [&](const Exprs& x) { return convert_number(x[0], how); });
   }
@@ -209,6 +214,24 @@ class Import {
     return select(signs < 0, lowering_.u32(1), 0);
   }
 
+  Lowers async_copy() {
+    const std::size_t event = name_ == "async_work_group_copy" ? 3 : 4;
+    const auto mentions = [&](std::string_view word) { return first_parameter_.find(word) != std::string_view::npos; };
+    const auto* scalar = std::find_if(std::begin(type_names) + 2, std::end(type_names), mentions);
+    if (!has_type(0, spv::OpTypePointer) || !has_type(1, spv::OpTypePointer) || !has_type(2, spv::OpTypeInt) ||
+        !has_type(event - 1, spv::OpTypeInt) || !has_type(event, spv::OpTypeEvent) || type_of(event).id != result_.id ||
+        scalar == std::end(type_names))
+      return std::nullopt;
+    const unsigned bytes = ir::bytes_of(static_cast<Type>(scalar - type_names));
+    unsigned components = 1;
+    for (const unsigned length : {2, 3, 4, 8, 16}) {
+      if (mentions(fmt::format("__vector({})", length))) components = std::bit_ceil(length);
+    }
+    copy_as_group(lowering_, arguments_, event == 3 ? lowering_.u32(1) : lowering_.scalar(arguments_[3]),
+                  components * bytes, bytes);
+    return lowering_.value(arguments_[event]);
+  }
+
   Lowers scale_vector() {
     if (!has_type(1, spv::OpTypeInt) || type_of(0).id != result_.id || !is_number(result_) ||
         !ir::is_float(result_.scalar))
@@ -245,7 +268,8 @@ class Import {
   std::span<const Id> arguments_;
   const TypeInfo& result_;
   std::string_view name_;
-  bool takes_unsigned_;  // As its first parameter, or behind it.
+  std::string_view first_parameter_;  // As C++ spells it, for what SPIR-V's types do not say.
+  bool takes_unsigned_;               // As its first parameter, or behind it.
 };
 
 }  // namespace

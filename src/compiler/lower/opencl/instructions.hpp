@@ -16,6 +16,11 @@ Value lower_float_remainder(Lowering& lowering, const Instruction& instruction);
 /// A call of a function without a body.
 Lowers lower_import(Lowering& lowering, const Instruction& call);
 
+/// The invocations share the elements out and copy them at once; waiting for the copy is then a barrier. The operands
+/// start with the destination, the source and the count. The stride is that of the side in global memory.
+void copy_as_group(Lowering& lowering, std::span<const Id> operands, const Expr& stride, std::uint64_t element_bytes,
+                   unsigned scalar_bytes);
+
 /// Stores scalars one after another.
 void store_row(Lowering& lowering, const Address& first, const Exprs& values, ir::Flags flags);
 

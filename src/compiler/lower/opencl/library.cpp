@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compiler/lower/conversion.hpp"
+#include "compiler/lower/kernel.hpp"
 #include "compiler/lower/maths.hpp"
 #include "compiler/lower/opencl/host_library.hpp"
 #include "compiler/lower/opencl/instructions.hpp"
@@ -187,27 +188,15 @@ Expr is_normal(const Exprs& x) {
   return (abs(x[0]) >= std::ldexp(1.0, 1 - maths::format_of(x[0].type()).bias)) & (abs(x[0]) < maths::infinity);
 }
 
-/// The invocations share the elements out and copy them at once; waiting for the event is then a barrier.
-Value copy_as_group(Lowering& lowering, const Instruction& instruction) {
+Value lower_async_copy(Lowering& lowering, const Instruction& instruction) {
   if (lowering.literal(instruction.operand(0)) != spv::ScopeWorkgroup) {
     unsupported("OpGroupAsyncCopy is supported only across a workgroup");
   }
-  ir::Builder& builder = lowering.builder;
-  const Place to = lowering.place(instruction.operand(1));
-  const Place from = lowering.place(instruction.operand(2));
-  const bool to_local = lowering.type_of(instruction.operand(1)).storage == spv::StorageClassWorkgroup;
-  const Expr count = lowering.scalar(instruction.operand(3)).resize(Type::i64);
-  const Expr stride = lowering.scalar(instruction.operand(4)).resize(Type::i64);
-  const Expr own = compute_built_in(lowering, spv::BuiltInLocalInvocationIndex)[0].resize(Type::i64);
-  const std::uint32_t invocations = lowering.grid.invocations();
-  builder.count_up((count + (invocations - 1)).apply(Op::udiv, invocations), [&](Node* round) {
-    const Expr index = lowering.expr(round) * invocations + own;
-    const auto element = [&](Place array, bool is_local) {
-      array.address = builder.element(array.address, is_local ? index : index * stride, array.type->natural_size);
-      return array;
-    };
-    builder.when(index.apply(Op::ult, count), [&] { lowering.copy(element(to, to_local), element(from, !to_local)); });
-  });
+  // Clang passes a whole array for its first element.
+  const TypeInfo* element = lowering.place(instruction.operand(1)).type;
+  while (element->kind == TypeInfo::Kind::array) element = element->element;
+  copy_as_group(lowering, instruction.operands_from(1), lowering.scalar(instruction.operand(4)), element->natural_size,
+                std::max(ir::bytes_of(element->scalar), 1U));
   return lowering.value(instruction.operand(5));
 }
 
@@ -241,6 +230,26 @@ Lowers lower_opencl_instruction(Lowering& lowering, const Instruction& instructi
   }
 }
 
+void copy_as_group(Lowering& lowering, std::span<const Id> operands, const Expr& stride, std::uint64_t element_bytes,
+                   unsigned scalar_bytes) {
+  ir::Builder& builder = lowering.builder;
+  const bool to_local = lowering.type_of(operands[0]).storage == spv::StorageClassWorkgroup;
+  const Expr count = lowering.scalar(operands[2]).resize(Type::i64);
+  const Expr own = compute_built_in(lowering, spv::BuiltInLocalInvocationIndex)[0].resize(Type::i64);
+  const std::uint32_t invocations = lowering.grid.invocations();
+  builder.count_up((count + (invocations - 1)).apply(Op::udiv, invocations), [&](Node* round) {
+    const Expr index = lowering.expr(round) * invocations + own;
+    const auto element = [&](Id pointer, bool is_local) {
+      return Place{builder.element(lowering.value(pointer).address(),
+                                   is_local ? index : index * stride.resize(Type::i64), element_bytes)};
+    };
+    builder.when(index.apply(Op::ult, count), [&] {
+      copy_bytes(lowering, element(operands[0], to_local), element(operands[1], !to_local), builder.i64(element_bytes),
+                 scalar_bytes);
+    });
+  });
+}
+
 void store_row(Lowering& lowering, const Address& first, const Exprs& values, ir::Flags flags) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     lowering.builder.store(lowering.builder.displace(first, i * ir::bytes_of(values[i].type())), values[i], flags);
@@ -259,9 +268,11 @@ Lowers lower_kernel_library(Lowering& lowering, const Instruction& instruction) 
     case spv::OpFMod:
       if (!lowering.module.declares(spv::CapabilityKernel)) return std::nullopt;
       return lower_float_remainder(lowering, instruction);
-    case spv::OpReadClockKHR: return read_clock(lowering, instruction);
+    case spv::OpReadClockKHR:
+      if (!lowering.module.declares(spv::CapabilityKernel)) return std::nullopt;
+      return read_clock(lowering, instruction);
     case spv::OpIsNormal: return lowering.map(instruction.operands, is_normal);
-    case spv::OpGroupAsyncCopy: return copy_as_group(lowering, instruction);
+    case spv::OpGroupAsyncCopy: return lower_async_copy(lowering, instruction);
     case spv::OpGroupWaitEvents: lowering.builder.emit(Op::barrier, Type::none, {}); return Value();
     default: return std::nullopt;
   }
