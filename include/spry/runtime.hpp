@@ -79,7 +79,7 @@ class SPRY_API Runtime {
   [[nodiscard]] Program load_words(std::span<const std::uint32_t> words, const std::string& name = "module",
                                    const LoadOptions& options = {}) const;
 
-  /// Zeroed.
+  /// Zeroed, though a checked kernel that uses a part which nothing has written gets a finding.
   [[nodiscard]] Memory allocate(std::uint64_t size) const;
   [[nodiscard]] Texture texture(const TextureOptions& options) const;
   [[nodiscard]] Sampler sampler(const SamplerOptions& options = {}) const;

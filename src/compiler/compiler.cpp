@@ -4,10 +4,12 @@
 
 #include <cstring>
 
+#include "compiler/check/check.hpp"
 #include "compiler/codegen/codegen.hpp"
 #include "compiler/debug.hpp"
 #include "compiler/lower/stage.hpp"
 #include "compiler/passes/passes.hpp"
+#include "compiler/passes/rewriter.hpp"
 #include "support/error.hpp"
 
 namespace spry::compiler {
@@ -18,8 +20,23 @@ constexpr int optimising_rounds = 6;
 // In a kernel, each also follows one more level of pointers to pointers.
 constexpr int kernel_rounds = 10;
 
+/// Promotes variables without simplifying, which would turn what is undefined into zero.
+void add_checks(Lowered& lowered, const Debug& debug) {
+  ir::Program& program = lowered.program;
+  for (int round = 0; round < kernel_rounds; ++round) {
+    if (program.is_kernel) split_accesses(program);
+    const bool promoted = promote_variables(program);
+    if (program.is_kernel) trace_pointers(program);
+    remove_dead_code(program);
+    debug.run("settle", program, [](ir::Program& each) { Rewriter(each).run(); });
+    if (!promoted) break;
+  }
+  remove_dead_code(program);
+  debug.run("follow_undefined_values", program, [&](ir::Program&) { check::follow_undefined_values(lowered); });
+  debug.run("add_checks", program, [&](ir::Program&) { check::add_checks(lowered); });
+}
+
 void optimise(ir::Program& program, const Debug& debug) {
-  debug.run("close_scopes", program, close_scopes);
   bool unrolled = true;
   for (int round = 0; round < (program.is_kernel ? kernel_rounds : optimising_rounds); ++round) {
     bool promoted = false;
@@ -65,6 +82,9 @@ CompiledKernel compile(const spirv::Module& module, const LowerOptions& options,
     const Debug debug;
     Lowered lowered = lower(module, options);
     debug.note_time("lower");
+    debug.run("close_scopes", lowered.program, close_scopes);
+    if (lowered.check_notes) add_checks(lowered, debug);
+    lowered.program.keeps_loads = false;
     optimise(lowered.program, debug);
     vectorise(lowered.program, debug);
     CompiledKernel kernel{.arguments = std::move(lowered.arguments)};

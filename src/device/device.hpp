@@ -66,6 +66,10 @@ class Buffer {
   [[nodiscard]] virtual std::uint64_t size() const = 0;
   /// What a buffer reference to its first byte holds.
   [[nodiscard]] virtual std::uint64_t address() const = 0;
+  /// Before its first use: a checked program that uses bytes which nothing has written is at fault.
+  virtual void mark_fresh() const {}
+  /// It may be written behind the device's back, so it is not fresh any more.
+  virtual void mark_exposed() const {}
 };
 
 class ComputePipeline {

@@ -34,7 +34,9 @@ MemoryState MemoryState::part(std::uint64_t start, std::uint64_t count) const {
 device::BufferRange MemoryState::pinned() const { return {resident->pin(*runtime), offset, size}; }
 
 Memory Runtime::allocate(std::uint64_t size) const {
-  return MemoryState::allocate(state_, size, "the memory").handle();
+  const MemoryState memory = MemoryState::allocate(state_, size, "the memory");
+  memory.pinned().buffer->mark_fresh();
+  return memory.handle();
 }
 
 std::uint64_t Memory::size() const { return MemoryState::of(*this).size; }
@@ -46,6 +48,7 @@ std::uint64_t Memory::address() const {
 
 std::byte* Memory::host_data() const {
   if (MemoryState::of(*this).runtime->device().info().kind != DeviceKind::cpu) return nullptr;
+  MemoryState::of(*this).pinned().buffer->mark_exposed();
   return reinterpret_cast<std::byte*>(address());  // NOLINT(performance-no-int-to-ptr): there the two are one.
 }
 

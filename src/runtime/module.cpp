@@ -15,7 +15,7 @@ namespace spry {
 namespace {
 
 CodeOptions code_options_of(const LoadOptions& options) {
-  return {options.fast_math, {options.check, options.trace, options.find_nan}};
+  return {options.fast_math, {options.check || checks_everything(), options.trace, options.find_nan}};
 }
 
 constexpr std::uint64_t largest_file = std::uint64_t{256} << 20;
@@ -40,7 +40,9 @@ Module Module::load(const std::filesystem::path& path, const LoadOptions& option
 Module Module::from_source(std::string_view source, const std::string& name) { return from_source(source, name, {}); }
 
 Module Module::from_source(std::string_view source, const std::string& name, const LoadOptions& options) {
-  spirv::Assembled read = frontend::read_module(source, name, options);
+  LoadOptions compiled = options;
+  compiled.check |= checks_everything();
+  spirv::Assembled read = frontend::read_module(source, name, compiled);
   return linked_with(Module(std::make_shared<const ModuleState>(std::move(read.module), options.environment,
                                                                 code_options_of(options), std::move(read.listing))),
                      options);

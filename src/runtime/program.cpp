@@ -64,6 +64,11 @@ Frame Runtime::frame() const { return FrameState::create(*this); }
 
 Program ProgramState::create(const Runtime& runtime, const Module& module) {
   module.validate();
+  if (ModuleState::of(module).code_options().debug.any() && runtime.device().kind != DeviceKind::cpu) {
+    if (const auto companion = RuntimeState::of(runtime)->open_companion()) return create(companion->handle(), module);
+    unsupported("{}: only the CPU device can check, trace or find NaNs, and {} was asked for", module.name(),
+                runtime.device().id);
+  }
   if (const std::vector<std::string> lacking = runtime.lacks(module); !lacking.empty()) {
     if (ModuleState::of(module).module().declares(spv::CapabilityKernel)) {
       if (const auto companion = RuntimeState::of(runtime)->open_companion())

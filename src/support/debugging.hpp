@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <optional>
+#include <string_view>
 
 namespace spry {
 
@@ -14,5 +16,11 @@ struct Debugging {
 
   [[nodiscard]] bool any() const { return check || trace || find_nan; }
 };
+
+/// Whether `SPRY_CHECK` asks that every program be checked, and its findings logged.
+inline bool checks_everything() {
+  const char* text = std::getenv("SPRY_CHECK");
+  return text != nullptr && *text != '\0' && std::string_view(text) != "0";
+}
 
 }  // namespace spry

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "compiler/check/notes.hpp"
 #include "compiler/lower/sampling_cube.hpp"
 #include "support/error.hpp"
 
@@ -40,6 +41,10 @@ Position locate(const Image& image, Exprs coordinates, const ImageOperands& oper
   const Exprs size = image.size(known_level);
   for (std::size_t axis = size.size(); axis-- > 0;) descend(coordinates.at(axis), size[axis]);
   position.index = position.index + image.start(known_level);
+  if (image.lowering.options.debug.check) {
+    coordinates.resize(image.axes() + (image.arrayed || image.is_cube() ? 1 : 0), zero);
+    note_texel(image.lowering, coordinates, position.inside);
+  }
   return position;
 }
 

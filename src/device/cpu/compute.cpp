@@ -60,7 +60,7 @@ void Workers::reserve_scratch(std::uint32_t threads, std::uint64_t bytes) {
 CpuComputePipeline::CpuComputePipeline(const ComputeDescription& description, const compiler::Target& target,
                                        std::shared_ptr<Allocations> allocations)
     : allocations_(std::move(allocations)),
-      name_(description.shader.module->name()),
+      module_(description.shader.module),
       options_(options_for(description, target)),
       invocations_(static_cast<std::uint32_t>(product(options_.workgroup_size))),
       kernels_(description.shader, options_, target) {}
@@ -71,7 +71,7 @@ bool CpuComputePipeline::is_brief(const Dispatch& dispatch) const {
 
 void CpuComputePipeline::run(Dispatch& dispatch, Workers& workers, Control& control) const {
   if (product(dispatch.groups) > most_groups)
-    bad_request("{}: a dispatch takes at most {:g} workgroups", name_, most_groups);
+    bad_request("{}: a dispatch takes at most {:g} workgroups", module_->name(), most_groups);
   const Kernel& kernel = kernel_for(dispatch);
   BoundArguments arguments(kernel, dispatch.arguments, workers.host);
   arguments.launch.stop = &control.stop;
@@ -81,9 +81,14 @@ void CpuComputePipeline::run(Dispatch& dispatch, Workers& workers, Control& cont
   const std::uint64_t columns = (dispatch.groups[0] + fused - 1) / fused;
   const std::uint64_t rows = dispatch.groups[1];
   const std::uint64_t total = columns * rows * dispatch.groups[2];
-  const auto threads =
-      static_cast<std::uint32_t>(is_brief(dispatch) ? 1 : std::min<std::uint64_t>(workers.pool.size(), total));
+  Watch* watch = Checker::watch_of(arguments.launch);
+  const auto threads = static_cast<std::uint32_t>(
+      watch != nullptr || is_brief(dispatch) ? 1 : std::min<std::uint64_t>(workers.pool.size(), total));
   workers.reserve_scratch(threads, kernel.traits().scratch_bytes);
+  if (watch != nullptr) {
+    watch->module = module_;
+    watch->scratch = workers.scratch[0].range();
+  }
   GroupSource source(total, threads, chunk_invocations / (std::uint64_t{invocations_} * fused));
 
   const auto work = [&](std::uint32_t thread) {
@@ -102,7 +107,7 @@ void CpuComputePipeline::run(Dispatch& dispatch, Workers& workers, Control& cont
     }
   };
   workers.pool.run(threads, std::cref(work));
-  if (control.stop != 0) throw Error(ErrorKind::stopped, name_ + ": it was stopped before it finished");
+  if (control.stop != 0) throw Error(ErrorKind::stopped, module_->name() + ": it was stopped before it finished");
 }
 
 }  // namespace spry::device::cpu

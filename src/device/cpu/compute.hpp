@@ -37,7 +37,7 @@ class CpuComputePipeline final : public ComputePipeline {
   }
 
   std::shared_ptr<Allocations> allocations_;
-  std::string name_;
+  std::shared_ptr<const spirv::Module> module_;
   compiler::LowerOptions options_;
   std::uint32_t invocations_;
   Kernels kernels_;

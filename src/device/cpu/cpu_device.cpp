@@ -128,22 +128,27 @@ class CpuDevice final : public Device {
     } catch (...) {
       failure = std::current_exception();
     }
+    workers_.host.checker.flush();
+    if (reports_findings_) workers_.host.findings.report_new();
     workers_.host.printer.flush();
     if (failure) std::rethrow_exception(failure);
   }
 
   static void execute(WriteBuffer& write, Control&) {
     std::ranges::copy(write.bytes, data_of(*write.buffer) + write.offset);
+    unset_bytes_of(*write.buffer).set(write.offset, write.bytes.size());
   }
 
   static void execute(CopyBuffer& copy, Control&) {
     std::memmove(data_of(*copy.to) + copy.to_offset, data_of(*copy.from.buffer) + copy.from.offset, copy.from.size);
+    unset_bytes_of(*copy.to).copy(copy.to_offset, unset_bytes_of(*copy.from.buffer), copy.from.offset, copy.from.size);
   }
 
   static void execute(WriteTexture& write, Control&) { write_texels(write.region, write.bytes.data()); }
   static void execute(CopyTexture& copy, Control&) { copy_texels(copy.from, copy.to); }
 
   const compiler::Target target_ = compiler::host_target();
+  const bool reports_findings_ = checks_everything();
   const DeviceInfo info_;
   Workers workers_;
   Rasteriser rasteriser_{workers_};

@@ -21,4 +21,14 @@ std::vector<Finding> FindingLog::take() {
   return findings;
 }
 
+void FindingLog::report_new() {
+  std::vector<std::string> texts;
+  std::unique_lock lock(mutex_);
+  for (const auto& [key, finding] : findings_) {
+    if (reported_.insert(key).second) texts.push_back(to_string(finding));
+  }
+  lock.unlock();
+  for (const std::string& text : texts) sink_.report(text);
+}
+
 }  // namespace spry::device::cpu

@@ -2,9 +2,11 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <tuple>
 #include <vector>
 
+#include "device/print_sink.hpp"
 #include "spry/findings.hpp"
 
 namespace spry::device::cpu {
@@ -12,15 +14,21 @@ namespace spry::device::cpu {
 /// Keeps one finding for each kind and place. It may be used from several threads.
 class FindingLog {
  public:
+  explicit FindingLog(const DeviceOptions& options) : sink_(options) {}
+
   /// Where the kind and place are known already, the counts add up and the lower invocation stays.
   void add(Finding finding);
   /// Empties the log, in source order.
   std::vector<Finding> take();
+  /// Reports the findings that have not been reported yet, for a program that will never ask.
+  void report_new();
 
  private:
   using Key = std::tuple<std::string, std::uint32_t, FindingKind, std::string>;
 
+  const PrintSink sink_;
   std::mutex mutex_;
+  std::set<Key> reported_;
   std::map<Key, Finding> findings_;
 };
 

@@ -8,7 +8,8 @@ namespace spry::device::cpu {
 
 /// What compiled code can call on.
 struct Host {
-  explicit Host(const DeviceOptions& options) : printer(options, findings), checker(options) {}
+  explicit Host(const DeviceOptions& options)
+      : findings(options), printer(options, findings), checker(*allocations, findings) {}
 
   const std::shared_ptr<Allocations> allocations = std::make_shared<Allocations>();
   FindingLog findings;

@@ -5,13 +5,14 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "support/error.hpp"
 
 namespace spry::device::cpu {
 namespace {
 
-constexpr std::size_t line = compiler::scratch_alignment;
+constexpr std::size_t alignment = 256;  // What CUDA programs count on.
 constexpr std::size_t page = 4096;
 constexpr std::size_t least_mapped = std::size_t{1} << 20;
 
@@ -23,7 +24,7 @@ std::uint64_t physical_memory() {
 
 Memory::Memory(std::uint64_t size) : size_(size) {
   const bool mapped = size >= least_mapped;
-  const std::size_t total = size + compiler::range_padding + (mapped ? page : line);
+  const std::size_t total = size + compiler::range_padding + (mapped ? page : alignment);
   void* start = nullptr;
   if (!mapped) {
     start = std::calloc(total, 1);
@@ -34,13 +35,19 @@ Memory::Memory(std::uint64_t size) : size_(size) {
     bad_request("there is not enough memory for {} MiB on the CPU device", size >> 20);
   start_ = {start, {mapped ? total : 0}};
   const auto address = reinterpret_cast<std::uintptr_t>(start);
-  data_ = static_cast<std::byte*>(start) + (0 - address) % line;
+  data_ = static_cast<std::byte*>(start) + (0 - address) % alignment;
   if (!mapped) return;
 #ifdef MADV_HUGEPAGE
   ::madvise(start, total, MADV_HUGEPAGE);
 #endif
   // Arrays that are walked in step would otherwise all fall in the same cache sets.
-  data_ += (address / page * 0x9E3779B97F4A7C15 >> 58) * line;
+  data_ += (address / page * 0x9E3779B97F4A7C15 >> 60) * alignment;
+}
+
+void Memory::discard() {
+  if (const std::size_t bytes = start_.get_deleter().mapped_bytes; bytes != 0)
+    static_cast<void>(
+        ::mmap(start_.get(), bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0));
 }
 
 void Memory::Release::operator()(void* start) const {
@@ -58,21 +65,71 @@ std::size_t Allocations::Snapshot::find(std::uint64_t address) const {
   return after - ranges.begin() - 1;
 }
 
-void Allocations::add(const std::shared_ptr<const CpuBuffer>& buffer) {
+void Allocations::add_to(WeakBuffers& list, const std::shared_ptr<const CpuBuffer>& buffer) {
   const std::scoped_lock lock(mutex_);
-  if (buffers_.size() == buffers_.capacity()) std::erase_if(buffers_, [](const auto& each) { return each.expired(); });
-  buffers_.push_back(buffer);
+  if (list.size() == list.capacity()) std::erase_if(list, [](const auto& each) { return each.expired(); });
+  list.push_back(buffer);
 }
 
-Allocations::Snapshot Allocations::snapshot() {
-  Snapshot result;
+std::vector<std::shared_ptr<const CpuBuffer>> Allocations::living(const WeakBuffers& list) {
+  std::vector<std::shared_ptr<const CpuBuffer>> buffers;
   const std::scoped_lock lock(mutex_);
-  for (const auto& each : buffers_) {
-    if (auto buffer = each.lock()) result.buffers.push_back(std::move(buffer));
+  for (const auto& each : list) {
+    if (auto buffer = each.lock()) buffers.push_back(std::move(buffer));
   }
+  std::ranges::sort(buffers, {}, &CpuBuffer::data);
+  return buffers;
+}
+
+void Allocations::add(const std::shared_ptr<const CpuBuffer>& buffer) { add_to(buffers_, buffer); }
+
+Allocations::Snapshot Allocations::snapshot() {
+  Snapshot result{living(buffers_)};
   for (const auto& buffer : result.buffers) result.ranges.push_back({buffer->data(), buffer->size()});
-  std::ranges::sort(result.ranges, {}, &compiler::Range::base);
   return result;
+}
+
+void Allocations::add_fresh(const std::shared_ptr<const CpuBuffer>& buffer) {
+  add_to(fresh_, buffer);
+  has_fresh_ = true;
+}
+
+std::vector<std::shared_ptr<const CpuBuffer>> Allocations::fresh_buffers() {
+  std::vector<std::shared_ptr<const CpuBuffer>> buffers = living(fresh_);
+  std::erase_if(buffers, [](const auto& buffer) { return !buffer->unset.any(); });
+  return buffers;
+}
+
+void Allocations::forget_fresh_buffers() {
+  if (!has_fresh_) return;
+  has_fresh_ = false;
+  std::unique_lock lock(mutex_);
+  const WeakBuffers fresh = std::exchange(fresh_, {});
+  lock.unlock();
+  for (const auto& buffer : living(fresh)) buffer->unset.forget();
+}
+
+void Allocations::free(Memory memory) {
+  if (!keeps_freed_) return;
+  // What counts is memory that is not given back, and a little for each mapping.
+  const auto cost = [](const Memory& each) { return std::min<std::uint64_t>(each.size(), least_mapped) + page; };
+  constexpr std::uint64_t most_kept_bytes = 64 << 20;
+  memory.discard();
+  const std::scoped_lock lock(mutex_);
+  freed_bytes_ += cost(freed_.emplace_back(std::move(memory)));
+  for (; freed_bytes_ > most_kept_bytes; freed_.pop_front()) freed_bytes_ -= cost(freed_.front());
+}
+
+bool Allocations::was_freed(std::uint64_t address) {
+  const std::scoped_lock lock(mutex_);
+  return std::any_of(freed_.rbegin(), freed_.rend(), [&](const Memory& memory) {
+    return address - reinterpret_cast<std::uint64_t>(memory.data()) <= memory.size();
+  });
+}
+
+void CpuBuffer::mark_fresh() const {
+  unset.unset_all(size());
+  allocations_->add_fresh(shared_from_this());
 }
 
 std::uint64_t CpuBuffer::address() const {

@@ -1,14 +1,17 @@
 // The CPU device's memory.
 #pragma once
 
+#include <atomic>
+#include <deque>
 #include <mutex>
 
 #include "compiler/abi.hpp"
+#include "device/cpu/check/unset_bytes.hpp"
 #include "device/device.hpp"
 
 namespace spry::device::cpu {
 
-/// Zeroed bytes, aligned to a cache line and followed by the padding that compiled code may read.
+/// Zeroed bytes, aligned to 256 and followed by the padding that compiled code may read.
 class Memory {
  public:
   Memory() = default;
@@ -17,6 +20,8 @@ class Memory {
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] compiler::Range range() const { return {data_, size_}; }
+  /// Gives large memory back to the system, but keeps its addresses.
+  void discard();
 
  private:
   struct Release {
@@ -45,19 +50,46 @@ class Allocations {
   void add(const std::shared_ptr<const CpuBuffer>& buffer);
   Snapshot snapshot();
 
+  // For the checker.
+  void add_fresh(const std::shared_ptr<const CpuBuffer>& buffer);
+  /// Those that still have unset bytes, by rising address.
+  std::vector<std::shared_ptr<const CpuBuffer>> fresh_buffers();
+  void forget_fresh_buffers();
+  /// From now on freed memory is held back for a while, so that a stale pointer does not land in a new allocation.
+  void keep_freed_memory() { keeps_freed_ = true; }
+  void free(Memory memory);
+  [[nodiscard]] bool was_freed(std::uint64_t address);
+
  private:
+  using WeakBuffers = std::vector<std::weak_ptr<const CpuBuffer>>;
+
+  void add_to(WeakBuffers& list, const std::shared_ptr<const CpuBuffer>& buffer);
+  std::vector<std::shared_ptr<const CpuBuffer>> living(const WeakBuffers& list);
+
   std::mutex mutex_;
-  std::vector<std::weak_ptr<const CpuBuffer>> buffers_;
+  WeakBuffers buffers_;
+  WeakBuffers fresh_;
+  std::atomic<bool> has_fresh_ = false;
+  std::atomic<bool> keeps_freed_ = checks_everything();
+  std::deque<Memory> freed_;
+  std::uint64_t freed_bytes_ = 0;
 };
 
 class CpuBuffer final : public Buffer, public std::enable_shared_from_this<CpuBuffer> {
  public:
   CpuBuffer(std::uint64_t size, std::shared_ptr<Allocations> allocations)
       : memory_(size), allocations_(std::move(allocations)) {}
+  CpuBuffer(const CpuBuffer&) = delete;
+  CpuBuffer& operator=(const CpuBuffer&) = delete;
+  ~CpuBuffer() override { allocations_->free(std::move(memory_)); }
 
   [[nodiscard]] std::uint64_t size() const override { return memory_.size(); }
   [[nodiscard]] std::uint64_t address() const override;
   [[nodiscard]] std::byte* data() const { return memory_.data(); }
+  void mark_fresh() const override;
+  void mark_exposed() const override { unset.forget(); }
+
+  mutable UnsetBytes unset;
 
  private:
   Memory memory_;
@@ -66,5 +98,6 @@ class CpuBuffer final : public Buffer, public std::enable_shared_from_this<CpuBu
 };
 
 inline std::byte* data_of(const Buffer& buffer) { return static_cast<const CpuBuffer&>(buffer).data(); }
+inline UnsetBytes& unset_bytes_of(const Buffer& buffer) { return static_cast<const CpuBuffer&>(buffer).unset; }
 
 }  // namespace spry::device::cpu

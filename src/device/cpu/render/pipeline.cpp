@@ -61,6 +61,7 @@ CpuRenderPipeline::CpuRenderPipeline(const RenderDescription& description, const
       options(checked_options(description)),
       depth_format(compiler::TileLayout::of(description.state).attachments[0].format),
       gang_width(target.default_width()),
+      modules{description.vertex.module, description.fragment.value_or(description.vertex).module},
       vertex_(description.vertex, lowering_of(*this, description, false), target) {
   if (description.fragment) {
     fragment_.emplace(*description.fragment, lowering_of(*this, description, true), target);
@@ -76,6 +77,8 @@ BoundDraw::BoundDraw(Draw& draw, Host& host, const std::atomic<std::uint32_t>& s
       vertex(pipeline.vertex_kernel(draw.arguments), with_room_for_push_constants(draw), host),
       fragment(pipeline.fragment_kernel(draw.arguments), draw.arguments, host) {
   vertex.arguments.launch.stop = fragment.arguments.launch.stop = &stop;
+  if (Watch* watch = Checker::watch_of(vertex.arguments.launch)) watch->module = pipeline.modules[0];
+  if (Watch* watch = Checker::watch_of(fragment.arguments.launch)) watch->module = pipeline.modules[1];
   for (GeometrySource& source : draw.vertices) vertex_buffers.push_back(range_of(source));
   const auto [least, greatest] = std::minmax(draw.viewport.min_depth, draw.viewport.max_depth);
   constants.values = {draw.indices ? draw.base_vertex : static_cast<std::int32_t>(draw.first), draw.first_instance,

@@ -29,6 +29,7 @@ class CpuRenderPipeline final : public RenderPipeline {
   const compiler::StageOptions options;
   const format::Format* const depth_format;  // May be null.
   const std::uint32_t gang_width;
+  const std::array<std::shared_ptr<const spirv::Module>, 2> modules;  // Of the vertex and the fragment stage.
 
  private:
   Kernels vertex_;

@@ -40,6 +40,7 @@ class Rasteriser::Pass {
   void add(const BoundDraw& draw) {
     scratch_bytes_ = std::max(
         {scratch_bytes_, draw.vertex.kernel.traits().scratch_bytes, draw.fragment.kernel.traits().scratch_bytes});
+    is_checked_ |= Checker::watch_of(draw.vertex.arguments.launch) != nullptr;
     const compiler::StageOptions& options = draw.pipeline.options;
     const bool shares_no_vertices = options.state.topology == Topology::triangles;
     const std::uint32_t bytes_for_an_index =
@@ -82,7 +83,7 @@ class Rasteriser::Pass {
   }
 
   void share_out(std::uint32_t tasks, const std::function<void(std::uint32_t, Painter&, std::byte*)>& run) {
-    const std::uint32_t threads = std::min(workers_.pool.size(), tasks);
+    const std::uint32_t threads = is_checked_ ? 1 : std::min(workers_.pool.size(), tasks);
     workers_.reserve_scratch(threads, scratch_bytes_);
     std::atomic<std::uint32_t> next = 0;
     std::exception_ptr failure;
@@ -113,6 +114,7 @@ class Rasteriser::Pass {
   std::deque<BoundDraw> draws_;
   std::uint64_t scratch_bytes_ = 0;
 
+  bool is_checked_ = false;
   bool is_first_ = true;
   std::size_t batch_count_ = 0;
   std::uint64_t bytes_ = 0;

@@ -1,0 +1,6 @@
+if(NOT SPRY_CPU)
+  return()
+endif()
+find_package(nlohmann_json REQUIRED)
+spry_tests(check spry::spry random_programs nlohmann_json::nlohmann_json)
+target_compile_definitions(test_check PRIVATE SPRY_KERNEL_FOLDER="${PROJECT_SOURCE_DIR}/bench/kernels")
