@@ -1,4 +1,6 @@
 // Which device a runtime gets. A GPU's library is opened only when a preference calls for it.
+#include "runtime/device_choice.hpp"
+
 #include <fmt/format.h>
 
 #include <charconv>
@@ -175,6 +177,21 @@ DefaultRuntime& default_runtime() {
 }
 
 }  // namespace
+
+std::string device_that_has(const spirv::Module& module, DeviceKind refusing) {
+  // The CPU device's own refusals stay quick: they load no driver.
+  if (refusing == DeviceKind::cpu) return "";
+  for (const DeviceKind kind : {DeviceKind::cpu, DeviceKind::vulkan}) {
+    if (kind == refusing) continue;
+    try {
+      const DevicePtr other = kind == DeviceKind::cpu ? open_cpu({.threads = 1}) : open_vulkan(0, {});
+      if (other->lacks(module).empty()) return fmt::format("; {} has it", other->info().id);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::internal) throw;
+    }
+  }
+  return "";
+}
 
 Runtime create_runtime(const RuntimeOptions& options) {
   Search search(options);
