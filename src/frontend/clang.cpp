@@ -105,8 +105,12 @@ class Clang {
         // Strength reduction would give each lane 64-bit counters.
         words.insert(words.end(),
                      {"-fintegrated-objemitter", "-mllvm", std::string(spirv_extensions), "-mllvm", "-disable-lsr"});
+        binary = run(std::move(words));
+      } else {
+        words.emplace_back("-emit-llvm");
+        const std::optional<std::string> bitcode = run(std::move(words));
+        if (bitcode) binary = run_translator(write("spry-input.bc", *bitcode), marked.clang_version);
       }
-      binary = run(std::move(words));
       if (!binary) return std::nullopt;
       cache.store(key, *binary);
     }
@@ -131,6 +135,8 @@ class Clang {
                 "-fgnu89-inline", "-Xclang", std::string(opencl_extensions),
                 fmt::format("-cl-std=CL{}.{}", version / 100, version / 10 % 10),
                 fmt::format("-D__OPENCL_VERSION__={}", version)};
+    // Drivers take these with a warning.
+    words.insert(words.end(), {"-Wno-incompatible-pointer-types", "-Wno-int-conversion", "-Wno-implicit-int"});
     words.push_back(fmt::format("-fdebug-prefix-map={}=.", folder_.path().string()));
     if (options.fast_math) words.emplace_back("-cl-fast-relaxed-math");
     const fs::path own_folder = fs::path(name_).parent_path();
@@ -146,6 +152,19 @@ class Clang {
     return path.string();
   }
 
+  /// Clang would look for it without a version, under which Debian does not install it.
+  std::optional<std::string> run_translator(const std::string& bitcode, int version) {
+    const fs::path output = folder_.path() / "output.spv";
+    const fs::path log = folder_.path() / "log.txt";
+    for (const std::string& translator : {fmt::format("llvm-spirv-{}", version), std::string("llvm-spirv")}) {
+      const std::optional<int> status = run_program({translator, bitcode, "-o", output.string()}, log);
+      if (!status) continue;
+      report_ = read_file(log);
+      return *status == 0 ? std::optional(read_file(output)) : std::nullopt;
+    }
+    throw Unfit{fmt::format("it has no SPIR-V target without llvm-spirv-{}", version)};
+  }
+
   /// Gives what it made.
   std::optional<std::string> run(Words words) {
     const fs::path output = folder_.path() / "output";
@@ -157,7 +176,7 @@ class Clang {
     if (*status == 0 && fs::exists(output)) return read_file(output);
     report_ = read_file(log);
     report_.erase(report_.find_last_not_of(" \n") + 1);
-    for (const std::string_view sign : {"unknown target triple", "unable to create target", "\"llvm-spirv"}) {
+    for (const std::string_view sign : {"unknown target triple", "unable to create target"}) {
       if (report_.find(sign) != std::string::npos) throw Unfit{"it has no SPIR-V target"};
     }
     crashed_ = !WIFEXITED(*status) || WEXITSTATUS(*status) != 1 || report_.find("error: ") == std::string::npos;
