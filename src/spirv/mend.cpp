@@ -1,6 +1,9 @@
 #include "spirv/mend.hpp"
 
+#include <spirv/unified1/OpenCL.std.h>
+
 #include <map>
+#include <utility>
 
 #include "spirv/constants.hpp"
 #include "spirv/writer.hpp"
@@ -13,17 +16,28 @@ using Words = std::vector<std::uint32_t>;
 constexpr std::uint32_t llvm_back_end = 43;  // Its number among Khronos's generators.
 constexpr int deepest_constant = 64;
 
+/// The type that an instruction reads or writes through one of its operands.
+struct Pointee {
+  std::size_t operand = 0;
+  Id type = 0;  // Zero where it has none.
+};
+
 class Mender {
  public:
   explicit Mender(const Module& module) : module_(module), writer_(module) {
     for (const Instruction& each : module.instructions()) {
       if (each.opcode == spv::OpPhi) plan_casts(each);
+      if (each.opcode == spv::OpTypeFloat && each.operand(0) == 16) half_ = each.result;
+      if (const auto wanted = pointer_type_needed(each)) new_pointer_types_[*wanted] = writer_.new_id();
     }
   }
 
   Module run() {
     for (const Instruction& instruction : module_.instructions()) {
-      if (instruction.opcode == spv::OpFunction) function_ = &instruction;
+      if (instruction.opcode == spv::OpFunction && std::exchange(function_, &instruction) == nullptr) {
+        for (const auto& [type, id] : new_pointer_types_)
+          writer_.add(spv::OpTypePointer, {id, type.first, type.second});
+      }
       if (instruction.opcode == spv::OpLabel) label_ = instruction.result;
       words_.assign(instruction.words.begin() + 1, instruction.words.end());
       mend(instruction);
@@ -92,6 +106,49 @@ class Mender {
               constant.operands.back()};
   }
 
+  [[nodiscard]] Id component_of(Id type) const {
+    const Instruction& declaration = module_.definition(type);
+    return declaration.opcode == spv::OpTypeVector ? declaration.operand(0) : type;
+  }
+
+  [[nodiscard]] Pointee library_pointee(const Instruction& call) const {
+    const std::uint32_t function = call.operand(1);
+    switch (function) {
+      case OpenCLLIB::Fract:
+      case OpenCLLIB::Modf:
+      case OpenCLLIB::Sincos: return {3, call.type};
+      case OpenCLLIB::Vloadn: return {3, component_of(call.type)};
+      case OpenCLLIB::Vstoren: return {4, component_of(type_of(call.operand(2)).result)};
+      case OpenCLLIB::Vload_half:
+      case OpenCLLIB::Vload_halfn:
+      case OpenCLLIB::Vloada_halfn: return {3, half_};
+      default:
+        return function >= OpenCLLIB::Vstore_half && function <= OpenCLLIB::Vstorea_halfn_r ? Pointee{4, half_}
+                                                                                            : Pointee();
+    }
+  }
+
+  [[nodiscard]] Pointee pointee_of(const Instruction& instruction) const {
+    const spv::Op opcode = instruction.opcode;
+    if (opcode == spv::OpStore || opcode == spv::OpAtomicStore)
+      return {0, type_of(instruction.operand(opcode == spv::OpStore ? 1 : 3)).result};
+    if (opcode == spv::OpLoad || opcode == spv::OpAtomicFAddEXT ||
+        (opcode >= spv::OpAtomicLoad && opcode <= spv::OpAtomicXor))
+      return {0, instruction.type};
+    const bool is_library =
+        opcode == spv::OpExtInst && module_.definition(instruction.operand(0)).string(0) == "OpenCL.std";
+    return is_library ? library_pointee(instruction) : Pointee();
+  }
+
+  /// Its storage class and pointee, where an instruction's pointer has another.
+  [[nodiscard]] std::optional<std::pair<std::uint32_t, Id>> pointer_type_needed(const Instruction& instruction) const {
+    const Pointee wanted = pointee_of(instruction);
+    if (wanted.type == 0) return std::nullopt;
+    const Instruction& type = type_of(instruction.operand(wanted.operand));
+    if (type.opcode != spv::OpTypePointer || type.operand(1) == wanted.type) return std::nullopt;
+    return std::pair(type.operand(0), wanted.type);
+  }
+
   void plan_casts(const Instruction& phi) {
     for (std::size_t i = 0; i < phi.operands.size(); i += 2) {
       if (!needs_cast(phi.operand(i), phi.type)) continue;
@@ -103,6 +160,11 @@ class Mender {
   void mend(const Instruction& instruction) {
     const std::size_t count = instruction.operands.size();
     const auto at = [&](std::size_t i) -> std::uint32_t& { return operand(instruction, i); };
+    if (const auto wanted = pointer_type_needed(instruction)) {
+      std::uint32_t& pointer = at(pointee_of(instruction).operand);
+      const Id original = std::exchange(pointer, writer_.new_id());
+      return writer_.add(spv::OpBitcast, {new_pointer_types_[*wanted], pointer, original});
+    }
     switch (instruction.opcode) {
       case spv::OpSpecConstantOp: return mend_byte_offset(instruction);
       case spv::OpConstantComposite:
@@ -112,9 +174,6 @@ class Mender {
       case spv::OpVariable:
         if (count > 1 && function_ == nullptr)
           at(1) = retyped(at(1), module_.definition(instruction.type).operand(1), 0);
-        return;
-      case spv::OpStore:
-        if (type_of(at(0)).opcode == spv::OpTypePointer) cast(at(1), type_of(at(0)).operand(1));
         return;
       case spv::OpSelect: cast(at(1), instruction.type); return cast(at(2), instruction.type);
       case spv::OpPtrEqual:
@@ -147,8 +206,10 @@ class Mender {
   Writer writer_;
   const Instruction* function_ = nullptr;
   Id label_ = 0;
+  Id half_ = 0;
   Words words_;  // Of the instruction in hand, after its opcode.
   std::map<std::pair<Id, Id>, Id> retyped_;
+  std::map<std::pair<std::uint32_t, Id>, Id> new_pointer_types_;
   std::map<const std::uint32_t*, Id> phi_casts_;   // By the operand that each replaces.
   std::map<Id, std::vector<Words>> casts_at_end_;  // By block.
 };

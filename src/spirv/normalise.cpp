@@ -9,6 +9,7 @@
 #include "spirv/interfaces.hpp"
 #include "spirv/mend.hpp"
 #include "spirv/names.hpp"
+#include "spirv/reorder.hpp"
 #include "spirv/writer.hpp"
 
 namespace spry::spirv {
@@ -34,6 +35,7 @@ struct ExtendedInstruction {
   std::span<const Id> arguments;
 
   [[nodiscard]] bool is_meaningless() const {
+    if (set == "OpenCL.DebugInfo.100" || set == "DebugInfo" || set == "SPIRV.debug") return true;
     return set.starts_with("NonSemantic.") && set != "NonSemantic.DebugPrintf";
   }
   [[nodiscard]] bool is_debug(std::uint32_t wanted) const {
@@ -132,10 +134,9 @@ class Normaliser {
 Normalised normalise(const Module& module) {
   Normalised result = Normaliser(module).run();
   if (!module.declares(spv::CapabilityKernel)) return result;
-  if (is_from_llvm_back_end(module)) {
-    result.module = with_pointees_mended(result.module);
-    result.origins.resize(result.module.instructions().size());  // Only assembly text needs them.
-  }
+  if (is_from_llvm_back_end(module)) result.module = with_pointees_mended(result.module);
+  if (is_from_llvm_translator(module)) result.module = with_functions_in_order(result.module);
+  result.origins.resize(result.module.instructions().size());  // They serve assembly text, which neither writes.
   result.module = with_complete_interfaces(result.module, module.version());
   return result;
 }

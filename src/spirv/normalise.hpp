@@ -15,10 +15,10 @@ struct Normalised {
 };
 
 /// - A source language that SPIRV-Tools does not know becomes Unknown.
-/// - NonSemantic instructions go, except DebugPrintf; DebugLine becomes OpLine.
+/// - NonSemantic and debug instructions go, except DebugPrintf; DebugLine becomes OpLine.
 /// - HLSL's reflection decorations go, with their extensions.
 /// - A null integer becomes the OpConstant 0, which a struct index must be.
-/// - A kernel's entries list every variable that they use, and the pointer types of LLVM's back end are made to agree.
+/// - A kernel's entries list every variable that they use, and what mend.hpp and reorder.hpp describe is put right.
 Normalised normalise(const Module& module);
 
 /// The first of those changes alone.

@@ -9,6 +9,7 @@
 #include <charconv>
 #include <unordered_set>
 
+#include "spirv/mend.hpp"
 #include "spirv/names.hpp"
 #include "spirv/normalise.hpp"
 #include "spirv/tools.hpp"
@@ -32,6 +33,15 @@ bool is_kernel_printf(const Module& module, const Instruction& instruction) {
   const Instruction* set = module.find(instruction.operand(0));
   return instruction.operand(1) == OpenCLLIB::Printf && set != nullptr && set->opcode == spv::OpExtInstImport &&
          set->string(0) == "OpenCL.std";
+}
+
+/// LLVM's back end gives OpenCL's `any` and `all` their integers, whose sign bits are meant.
+bool tests_sign_bits(const Module& module, const Instruction& instruction) {
+  if ((instruction.opcode != spv::OpAny && instruction.opcode != spv::OpAll) || !is_from_llvm_back_end(module))
+    return false;
+  const Instruction* type = &module.definition(module.definition(instruction.operand(0)).type);
+  if (type->opcode == spv::OpTypeVector) type = &module.definition(type->operand(0));
+  return type->opcode == spv::OpTypeInt && module.definition(instruction.type).opcode == spv::OpTypeBool;
 }
 
 std::vector<std::uint32_t> string_words(std::string_view text) {
@@ -80,7 +90,7 @@ std::vector<std::uint32_t> words_to_check(const Module& module, const Check& che
   Writer writer(module);
   for (const spv::Capability capability : check.added_capabilities) writer.add(spv::OpCapability, {capability});
   for (const Instruction& instruction : module.instructions()) {
-    if (is_kernel && is_kernel_printf(module, instruction)) {
+    if (is_kernel && (is_kernel_printf(module, instruction) || tests_sign_bits(module, instruction))) {
       // Older validators refuse the format strings that clang passes.
       writer.add(spv::OpUndef, {instruction.type, instruction.result});
     } else if (!keep_names && instruction.opcode == spv::OpName) {

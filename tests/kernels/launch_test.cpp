@@ -258,6 +258,36 @@ std::string assembly(const std::string& declarations, const std::string& body, c
          "\nOpReturn\nOpFunctionEnd\n";
 }
 
+TEST(KernelModules, AreMendedWhereLlvmWroteThem) {
+  const std::string text = assembly("%private = OpTypePointer Function %int", R"(
+    OpBranch %first
+    %second = OpLabel
+    %late = OpVariable %private Function %one
+    %value = OpLoad %int %late
+    %next = OpPtrAccessChain %pointer %out %value
+    OpStore %next %stored
+    OpBranch %last
+    %first = OpLabel
+    %stored = OpIAdd %int %one %one
+    OpBranch %second
+    %last = OpLabel)");
+  const auto run_as = [](const std::string& source, std::uint32_t generator) {
+    const Module module = Module::from_source(source, "test.spvasm");
+    Numbers words(module.words().begin(), module.words().end());
+    words[2] = generator << 16;
+    auto out = resident_zeros<std::uint32_t>(2);
+    cpu_runtime().load_words(words).compute().launch({groups(1), {1}}, out);
+    return out.read();
+  };
+  constexpr std::uint32_t translator = 6;
+  constexpr std::uint32_t back_end = 43;
+  EXPECT_THAT(run_as(text, translator), ElementsAre(0, 2));
+  EXPECT_THROW(run_as(text, 0), Error);
+  const std::string mistyped = assembly("%float = OpTypeFloat 32\n%two = OpConstant %float 2", "OpStore %out %two");
+  EXPECT_THAT(run_as(mistyped, back_end), ElementsAre(0x40000000, 0));
+  EXPECT_THROW(run_as(mistyped, 0), Error);
+}
+
 TEST(KernelModules, WrapIntegersOfOddWidths) {
   const std::string text = assembly("%int3 = OpTypeInt 3 0\n%int33 = OpTypeInt 33 0", R"(
     %x = OpLoad %int %out

@@ -153,7 +153,7 @@ constexpr PairRow pair_rows[] = {
 Expr combine_all(const Exprs& components, Op op) {
   Expr result = components[0];
   for (const Expr& component : components) result = result.apply(op, component);
-  return result;
+  return result.type() == Type::boolean ? result : result < 0;  // LLVM's back end leaves OpenCL's integers as they are.
 }
 
 }  // namespace
