@@ -183,7 +183,7 @@ Exprs kernel_built_in(Lowering& lowering, spv::BuiltIn built_in) {
   const Grid& grid = lowering.grid;
   const auto narrow = [&](spv::BuiltIn other) { return compute_built_in(lowering, other); };
   const auto wide = [&](spv::BuiltIn other) { return widened(narrow(other)); };
-  const bool is_huge = lowering.options.launch.has_huge_grid;
+  const bool is_huge = lowering.options.launch.is_huge;
   const Exprs zeros(3, lowering.u32(0));
   switch (built_in) {
     case spv::BuiltInGlobalInvocationId:

@@ -181,7 +181,7 @@ void lower_compute_stage(Lowering& lowering) {
 
 std::string LaunchVariant::key() const {
   return fmt::format("{}|{} {} {} {}|", fmt::join(local_bytes, " "), shared_bytes, has_inner_pointers, has_aliases,
-                     has_huge_grid);
+                     is_huge);
 }
 
 Lowering::Lowering(const spirv::Module& module, const LowerOptions& options, const Grid& grid, Lowered& output)
@@ -279,7 +279,7 @@ Lowered lower(const spirv::Module& module, const LowerOptions& options) {
   output.program.is_kernel = module.declares(spv::CapabilityKernel) && !options.stage;
   output.program.keeps_loads = options.debug.check;
   require_64_bit_addresses(module);
-  if (output.program.is_kernel && !options.launch.has_huge_grid) bound_group_ids(output.program, grid);
+  if (output.program.is_kernel && !options.launch.is_huge) bound_group_ids(output.program, grid);
   const bool is_fragment = options.stage && options.stage->is_fragment;
   output.program.run_length = is_fragment ? quad_lanes : run_length(grid);
 

@@ -22,7 +22,7 @@ struct LaunchVariant {
   std::uint64_t shared_bytes = 0;          // Of the imported shared array.
   bool has_inner_pointers = false;         // Some pointer is not at the start of its range.
   bool has_aliases = false;                // Some ranges overlap.
-  bool has_huge_grid = false;              // Some axis has more invocations than `usual_grid_limit`.
+  bool is_huge = false;                    // A range has 2 GiB, or an axis over `usual_grid_limit` invocations.
 
   static constexpr std::uint32_t usual_grid_limit = 1 << 30;
 

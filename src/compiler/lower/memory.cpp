@@ -151,7 +151,7 @@ std::uint64_t pointer_stride(Lowering& lowering, Id pointer) {
 /// An unsigned 32-bit index that stays inside an object of under 2 GiB may as well be signed, which lanes prefer.
 Node* step_count(Lowering& lowering, const Instruction& chain, const Address& from) {
   Node* count = lowering.scalar(chain.operand(1));
-  const bool is_small = lowering.kernel && from.base->op == Op::object_base && !lowering.options.launch.has_huge_grid;
+  const bool is_small = lowering.kernel && from.base->op == Op::object_base && !lowering.options.launch.is_huge;
   const bool flips = is_small && chain.opcode == spv::OpInBoundsPtrAccessChain && !lowering.options.debug.check &&
                      count->op == Op::zext && count->operands[0]->type == Type::i32;
   return flips ? count->operands[0] : count;

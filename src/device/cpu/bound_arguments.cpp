@@ -79,7 +79,7 @@ compiler::LaunchVariant place_pointers(std::span<const Argument> wanted, const A
     }
   }
   std::erase_if(ranges, [](const Range& range) { return range.size == 0; });
-  variant.has_huge_grid = std::ranges::any_of(ranges, [](const Range& range) { return range.size > INT32_MAX; });
+  variant.is_huge = std::ranges::any_of(ranges, [](const Range& range) { return range.size > INT32_MAX; });
   std::ranges::sort(ranges, {}, &Range::base);
   variant.has_aliases = std::ranges::adjacent_find(ranges, [](const Range& a, const Range& b) {
                           return b.base < a.base + a.size;

@@ -59,8 +59,7 @@ const Kernel& Kernels::for_dispatch(const Dispatch& dispatch, Allocations& alloc
     launch.local_bytes.push_back(word_at(given, offset));
   if (signature_->uses_shared_bytes) launch.shared_bytes = given.shared_bytes;
   for (std::size_t axis = 0; axis < dispatch.groups.size(); ++axis) {
-    launch.has_huge_grid |=
-        dispatch.groups[axis] > compiler::LaunchVariant::usual_grid_limit / options_.workgroup_size[axis];
+    launch.is_huge |= dispatch.groups[axis] > compiler::LaunchVariant::usual_grid_limit / options_.workgroup_size[axis];
   }
   return find_or_compile(variants_of(shader_, given), launch);
 }
