@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/device_choice.hpp"
 #include "runtime/module_state.hpp"
 #include "runtime/program_state.hpp"
 #include "support/error.hpp"
@@ -74,7 +75,8 @@ Program ProgramState::create(const Runtime& runtime, const Module& module) {
       if (const auto companion = RuntimeState::of(runtime)->open_companion())
         return create(companion->handle(), module);
     }
-    unsupported("{} needs {}, which {} lacks", module.name(), fmt::join(lacking, ", "), runtime.device().id);
+    unsupported("{} needs {}, which {} lacks{}", module.name(), fmt::join(lacking, ", "), runtime.device().id,
+                device_that_has(*ModuleState::of(module).runnable(), runtime.device().kind));
   }
   return Program(std::make_shared<ProgramState>(RuntimeState::of(runtime), module));
 }
