@@ -90,7 +90,7 @@ std::string unresolved(const Symbol& import, const std::map<std::string_view, Sy
 bool device_may_provide(const Symbol& import) {
   if (!import.module->declares(spv::CapabilityKernel)) return false;
   if (import.definition->opcode == spv::OpVariable) return import.definition->operand(0) == spv::StorageClassWorkgroup;
-  return import.name.starts_with('_') || import.name == "printf";
+  return import.name.starts_with('_') || import.name == "printf" || import.name == "strlen" || import.name == "wcslen";
 }
 
 /// Gives the exports.
