@@ -1,7 +1,5 @@
 #include "device/vulkan/queue.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
 
@@ -60,27 +58,6 @@ bool Queue::drain() {
   if (std::ranges::any_of(running_, [](const auto& run) { return run->failure != nullptr; })) return false;
   if (!running_.empty()) wait(lock, *std::shared_ptr(running_.back()), std::nullopt);
   return running_.empty();
-}
-
-// A driver's own statics are destroyed before a runtime that was made earlier, and crash it if it is still compiling.
-// The main thread's variables are the one thing that is destroyed before them all.
-void Queue::drain_at_exit() {
-  thread_local bool exiting = false;
-  struct Watch {
-    std::vector<std::weak_ptr<Queue>> queues;
-    pid_t process = ::getpid();
-    ~Watch() {
-      exiting = true;
-      if (process != ::getpid()) return;  // A forked child has none of the driver's threads.
-      for (const std::weak_ptr<Queue>& queue : queues) {
-        if (const std::shared_ptr<Queue> alive = queue.lock()) alive->drain();
-      }
-    }
-  };
-  if (exiting || ::gettid() != ::getpid()) return;
-  thread_local Watch watch;
-  std::erase_if(watch.queues, [](const std::weak_ptr<Queue>& queue) { return queue.expired(); });
-  watch.queues.push_back(weak_from_this());
 }
 
 std::shared_ptr<Submission> Queue::submit(std::vector<Command> commands) {

@@ -9,18 +9,19 @@
 #include <variant>
 #include <vector>
 
+#include "device/exit.hpp"
 #include "device/vulkan/plan.hpp"
 
 namespace spry::device::vulkan {
 
-class Queue : public std::enable_shared_from_this<Queue> {
+class Queue final : public Drainable, public std::enable_shared_from_this<Queue> {
  public:
   /// `shared_with_host`, where given, is locked around each `vkQueueSubmit`.
   Queue(std::shared_ptr<Context> context, VkQueue queue, std::mutex* shared_with_host);
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
   /// Waits for what is running. If that was cancelled it may never end, and the device is abandoned to it instead.
-  ~Queue();
+  ~Queue() override;
 
   std::shared_ptr<Submission> submit(std::vector<Command> commands);
   /// Into the host's command buffer. What comes back must be kept until the device has run that.
@@ -30,8 +31,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// Waits for everything submitted so far. Gives whether there was anything to wait for.
   bool finish();
   void cancel();
-  /// Has the process wait for uncancelled work before it exits, if this is its main thread.
-  void drain_at_exit();
+  bool drain() override;
   /// Lets go of what finished work was using, without waiting.
   void release_finished();
 
@@ -53,8 +53,6 @@ class Queue : public std::enable_shared_from_this<Queue> {
   };
 
   std::shared_ptr<Run> start(Lock& lock, const std::function<void(Plan&, Batch&)>& fill);
-  /// Waits for the device, unless it is at cancelled work. Gives whether it is idle.
-  bool drain();
   std::unique_ptr<Batch> take_batch();
   bool wait(Lock& lock, Run& run, Submission::Deadline deadline);
   void collect(const Run* last = nullptr);

@@ -149,7 +149,7 @@ std::shared_ptr<Device> create_device(std::size_t index, const DeviceOptions& op
   VkQueue queue = VK_NULL_HANDLE;
   context->api.GetDeviceQueue(context->device, context->adapter.queue_family, 0, &queue);
   auto device = std::make_shared<VulkanDevice>(std::move(context), queue, nullptr);
-  device->queue().drain_at_exit();
+  drain_at_exit(device->queue().weak_from_this());
   return device;
 }
 
