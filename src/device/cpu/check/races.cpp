@@ -1,13 +1,31 @@
 #include "device/cpu/check/races.hpp"
 
-#include <utility>
-
 namespace spry::device::cpu {
 namespace {
 
 namespace trait = compiler::check::trait;
 
 enum class Kind { read, write, update };
+
+/// Tells the records that program order or a workgroup's barrier puts first from the others.
+struct Window {
+  Record recent = 0;    // Records from here up have no barrier after them.
+  Record foreign = 0;   // Records from one to here are other workgroups'.
+  Record identity = 0;  // The bits that tell recent invocations apart.
+
+  [[nodiscard]] bool may_be_concurrent(Record earlier, Record own) const {
+    const Record differences = earlier >= recent ? (earlier ^ own) & identity : 0;
+    return (differences | Record{earlier - 1 < foreign}) != 0;
+  }
+};
+
+Window window_for(const GangAccess& access, const Order& order) {
+  if (access.identities != nullptr) return {.recent = 1, .identity = ~(record::make(0, 1) - 1)};
+  // What earlier workgroups did to shared memory was done to their own.
+  const bool is_shared = (access.request.traits & trait::shared) != 0;
+  return {record::make(order.last_barrier(), 0), is_shared ? 0 : record::make(order.group_start(), 0) - 1,
+          record::make(1, 0) - record::make(0, 1)};
+}
 
 template <Kind kind>
 class RaceFinder {
@@ -20,35 +38,84 @@ class RaceFinder {
         traits_(access.request.traits),
         bytes_(access.request.detail),
         common_(access.request.site | ((traits_ & trait::atomic) != 0 ? record::atomic : 0)),
-        recent_(access.identities != nullptr ? 1 : record::make(order.last_barrier(), 0)),
-        // What earlier workgroups did to shared memory was done to their own.
-        foreign_(access.identities != nullptr || (traits_ & trait::shared) != 0
-                     ? 0
-                     : record::make(order.group_start(), 0) - 1),
-        identity_(access.identities != nullptr ? ~(record::make(0, 1) - 1) : record::make(1, 0) - record::make(0, 1)) {}
+        window_(window_for(access, order)) {}
 
   void run() {
-    std::uint64_t last_address = 0;
-    std::size_t quiet_repeats = 0;
-    const Record first = record::make(order_.now(), access_.first_local) | common_;
-    for (std::uint64_t lanes = access_.lanes; lanes != 0; lanes &= lanes - 1) {
-      const unsigned lane = std::countr_zero(lanes);
-      const std::uint64_t address = access_.bases[lane] + access_.offsets[lane];
-      // Once two lanes have shared a place in peace, further ones change nothing.
-      if (address != std::exchange(last_address, address)) quiet_repeats = 0;
-      if (kind != Kind::write && quiet_repeats == 2 && !order_.has_releases()) continue;
-      const Record own =
-          access_.identities != nullptr ? access_.identities[lane] | common_ : first + record::make(0, lane);
-      const Conflict conflict = visit(address, own);
-      if (conflict.earlier != 0) conflicts_.push_back({lane, conflict.earlier, conflict.earlier_reads});
-      quiet_repeats = conflict.earlier != 0 ? 3 : quiet_repeats + 1;
+    std::uint64_t lanes = access_.lanes;
+    // Once two lanes have shared a place in peace, further ones change nothing.
+    const bool may_skip = kind != Kind::write && !order_.has_releases();
+    while (lanes != 0) {
+      const unsigned first = std::countr_zero(lanes);
+      const std::uint64_t address = address_of(first);
+      const unsigned end = first + std::countr_one(lanes >> first);
+      const std::uint64_t step = first + 1 < end && address_of(first + 1) == address ? 0 : bytes_;
+      unsigned next = first + 1;
+      if (is_uniform()) next = end;
+      while (next < end && address_of(next) == address + (next - first) * step) ++next;
+      lanes &= ~(~0ULL >> (64 - next));
+
+      if (step != 0 && next - first > 1 && record_quiet_row(address, first, next - first)) continue;
+      const std::size_t conflicts = conflicts_.size();
+      for (unsigned lane = first; lane < next; ++lane) {
+        if (step == 0 && lane == first + 2 && may_skip && conflicts_.size() == conflicts) break;
+        const Conflict conflict = visit(address + (lane - first) * step, record_of(lane));
+        if (conflict.earlier != 0) conflicts_.push_back({lane, conflict.earlier, conflict.earlier_reads});
+      }
     }
   }
 
  private:
+  static constexpr Shadow::Plane first_plane = kind == Kind::read    ? Shadow::read
+                                               : kind == Kind::write ? Shadow::write
+                                                                     : Shadow::update;
+  static constexpr Shadow::Plane second_plane = kind == Kind::read ? Shadow::second_read : Shadow::second_update;
+
+  [[nodiscard]] bool is_uniform() const { return (access_.bases.index_mask | access_.offsets.index_mask) == 0; }
+  [[nodiscard]] std::uint64_t address_of(unsigned lane) const { return access_.bases[lane] + access_.offsets[lane]; }
+  [[nodiscard]] Record record_of(unsigned lane) const {
+    return common_ | (access_.identities != nullptr ? access_.identities[lane]
+                                                    : record::make(order_.now(), access_.first_local + lane));
+  }
+
   [[nodiscard]] bool is_concurrent(Record earlier, Record own) const {
-    const bool may_be = earlier >= recent_ ? ((earlier ^ own) & identity_) != 0 : earlier - 1 < foreign_;
-    return may_be && !(order_.may_order() && order_.orders(earlier, record::local_of(own), traits_));
+    return window_.may_be_concurrent(earlier, own) &&
+           !(order_.may_order() && order_.orders(earlier, record::local_of(own), traits_));
+  }
+
+  /// The usual case, without a branch for each lane: neighbours touch neighbouring cells and meet nobody. Where that
+  /// is not so, it changes nothing and gives false.
+  bool record_quiet_row(std::uint64_t address, unsigned first_lane, unsigned count) {
+    const std::uint64_t place = address % Shadow::page_bytes;
+    if (access_.identities != nullptr || order_.may_order() || place + count * bytes_ > Shadow::page_bytes)
+      return false;
+    Shadow::Page& page = shadow_.page_at(address, std::countr_zero(address | bytes_));
+    if (bytes_ != std::uint64_t{1} << page.cell_shift) return false;
+    const std::size_t cell = place >> page.cell_shift;
+    const Window window = window_;  // A copy, which the stores below cannot change.
+    const Record own = record_of(first_lane);
+    const auto meets = [&](Shadow::Plane plane) {
+      if (page.planes[plane] == nullptr) return false;
+      const Record* cells = page.planes[plane] + cell;
+      bool any = false;
+      for (unsigned i = 0; i < count; ++i) any |= window.may_be_concurrent(cells[i], own + record::make(0, i));
+      return any;
+    };
+    if (meets(Shadow::write) || (kind != Kind::read && (meets(Shadow::read) || meets(Shadow::second_read))) ||
+        (kind != Kind::update && (meets(Shadow::update) || meets(Shadow::second_update))))
+      return false;
+
+    Record* firsts = shadow_.plane(page, first_plane) + cell;
+    if (kind == Kind::write || !meets(first_plane)) {
+      for (unsigned i = 0; i < count; ++i) firsts[i] = own + record::make(0, i);
+      return true;
+    }
+    Record* seconds = shadow_.plane(page, second_plane) + cell;
+    for (unsigned i = 0; i < count; ++i) {
+      const Record each = own + record::make(0, i);
+      Record& kept = window.may_be_concurrent(firsts[i], each) ? seconds[i] : firsts[i];
+      if (!window.may_be_concurrent(kept, each)) kept = each;
+    }
+    return true;
   }
 
   Conflict visit(std::uint64_t address, Record own) {
@@ -79,16 +146,12 @@ class RaceFinder {
       compare(Shadow::update);
       compare(Shadow::second_update);
     }
-    if (kind == Kind::write) {
-      shadow_.plane(page, Shadow::write)[cell] = own;
-      return;
-    }
-    Record& first = shadow_.plane(page, kind == Kind::read ? Shadow::read : Shadow::update)[cell];
-    if (!is_concurrent(first, own)) {
+    Record& first = shadow_.plane(page, first_plane)[cell];
+    if (kind == Kind::write || !is_concurrent(first, own)) {
       first = own;
       return;
     }
-    Record& second = shadow_.plane(page, kind == Kind::read ? Shadow::second_read : Shadow::second_update)[cell];
+    Record& second = shadow_.plane(page, second_plane)[cell];
     if (!is_concurrent(second, own)) second = own;
   }
 
@@ -98,10 +161,8 @@ class RaceFinder {
   std::vector<Conflict>& conflicts_;
   const unsigned traits_;
   const std::uint64_t bytes_;
-  const Record common_;    // The bits that all lanes' records have.
-  const Record recent_;    // Records from here up have no barrier after them.
-  const Record foreign_;   // Records from one to here are other workgroups'.
-  const Record identity_;  // The bits that tell recent invocations apart.
+  const Record common_;  // The bits that all lanes' records have.
+  const Window window_;
 };
 
 }  // namespace
@@ -115,7 +176,7 @@ void find_races(const GangAccess& access, const Order& order, Shadow& shadow, st
   } else {
     RaceFinder<Kind::update>(access, order, shadow, conflicts).run();
   }
-  shadow.trim();
+  shadow.trim(std::popcount(access.lanes) * ((access.request.detail + std::uint64_t{3}) / 4));
 }
 
 }  // namespace spry::device::cpu

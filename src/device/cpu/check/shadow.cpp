@@ -64,13 +64,14 @@ void Shadow::split_cells(Stored& page, unsigned cell_shift) {
 }
 
 void Shadow::pack_oldest() {
-  while (open_bytes_ > least_open_bytes && total_bytes_ > least_open_bytes + 2 * page_bytes * pages_.size()) {
+  while (credit_ > 0 && open_bytes_ > least_open_bytes && total_bytes_ > least_open_bytes + 2 * page_bytes * pages_.size()) {
     const std::uint64_t number = open_.front();
     open_.pop_front();
     Stored& page = pages_.at(number);
     page.is_open = false;
     open_bytes_ -= bytes_of(page.cells);
     if (Recent& recent = recent_[number % recent_.size()]; recent.number == number) recent = {};
+    credit_ -= static_cast<std::int64_t>(bytes_of(page.cells) / sizeof(Record));
     pack(page);
   }
 }
@@ -113,6 +114,7 @@ void Shadow::clear() {
   pages_ = decltype(pages_)();
   open_.clear();
   open_bytes_ = total_bytes_ = 0;
+  credit_ = 0;
 }
 
 }  // namespace spry::device::cpu

@@ -53,7 +53,9 @@ class Shadow {
     return page.planes[which] != nullptr ? page.planes[which] : add_plane(page, which);
   }
 
-  void trim() {
+  /// Each access pays for packing a few cells. Scattered accesses would otherwise pack and unpack a page each.
+  void trim(std::uint64_t accessed_words) {
+    credit_ += static_cast<std::int64_t>(4 * accessed_words);
     if (open_bytes_ > least_open_bytes) pack_oldest();
   }
   void clear();
@@ -91,6 +93,7 @@ class Shadow {
   std::deque<std::uint64_t> open_;  // The pages that have not been offered for packing since they were last looked up.
   std::uint64_t open_bytes_ = 0;
   std::uint64_t total_bytes_ = 0;
+  std::int64_t credit_ = 0;  // In cells.
   std::vector<std::vector<Record>> spare_;  // Planes of the usual size, which save the system zeroing new ones.
 };
 
