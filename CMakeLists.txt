@@ -4,6 +4,7 @@ project(spry VERSION 0.1.0 LANGUAGES C CXX)
 option(SPRY_CPU "Build the CPU device, which needs LLVM" ON)
 option(SPRY_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SPRY_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+option(SPRY_UNITY "Compile several files at a time: quicker at first, slower after an edit" OFF)
 
 include(cmake/layers.cmake)
 
@@ -30,4 +31,9 @@ spry_add_folders(src/runtime src/cuda src/amber src/cli)
 if(SPRY_TESTS)
   enable_testing()
   spry_add_folders(tests examples bench)
+endif()
+
+if(SPRY_UNITY)
+  include(cmake/unity.cmake)
+  spry_unite(${PROJECT_SOURCE_DIR})
 endif()

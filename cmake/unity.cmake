@@ -1,0 +1,35 @@
+# Most of a file's build and lint time goes into the standard library's templates, so a folder's files are compiled
+# several at a time. The names in their anonymous namespaces must therefore differ within a folder.
+
+set(spry_files_per_unit 10)
+
+function(spry_unite_target target)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(target_folder ${target} SOURCE_DIR)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source ${sources})
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${target_folder})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    list(APPEND files_in_${name} ${source})
+    list(LENGTH files_in_${name} count)
+    math(EXPR unit "(${count} - 1) / ${spry_files_per_unit}")
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${name}_${unit})
+  endforeach()
+  list(LENGTH sources count)
+  if(count GREATER 1)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  endif()
+endfunction()
+
+# For every target in a folder and below it.
+function(spry_unite folder)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  foreach(target ${targets})
+    spry_unite_target(${target})
+  endforeach()
+  get_directory_property(subfolders DIRECTORY ${folder} SUBDIRECTORIES)
+  foreach(subfolder ${subfolders})
+    spry_unite(${subfolder})
+  endforeach()
+endfunction()
