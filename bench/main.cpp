@@ -17,6 +17,7 @@ struct TableChoice {
 
 constexpr TableChoice tables[] = {
     {"kernels", kernels_table, "a dispatch on the CPU device and on lavapipe"},
+    {"check", check_table, "a checked dispatch, against unchecked ones"},
     {"render", render_table, "a picture on the CPU device and on lavapipe"},
     {"vulkan", vulkan_table, "a dispatch through the Vulkan device and through plain calls"},
     {"start", start_table, "from SPIR-V to the first result; the row `generated` tries large shaders"},

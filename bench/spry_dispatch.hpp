@@ -29,8 +29,8 @@ class SpryDispatch {
     if (!job.push_constants.empty()) bindings_.set("@push", raw(job.push_constants));
   }
 
-  SpryDispatch& compile() {
-    pipeline_ = runtime_.load_words(job_.spirv).compute();
+  SpryDispatch& compile(const LoadOptions& options = {}) {
+    pipeline_ = runtime_.load_words(job_.spirv, "module", options).compute();
     return *this;
   }
   /// A resident is uploaded by its first use, which this makes a dispatch of no groups.

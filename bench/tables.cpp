@@ -89,6 +89,25 @@ void kernels_table(Bench& bench) {
   table.add_mean();
 }
 
+void check_table(Bench& bench) {
+  Table table("Milliseconds a dispatch. Only the first column is checked, and it runs on one thread.",
+              {"kernel", "checked", "spry", "lavapipe", "checked over spry", "checked over lavapipe"});
+  bench.kernel_rows([&](const Workload& workload) {
+    const Job job = workload.job();
+    SpryDispatch checked(bench.cpu, job);
+    SpryDispatch ours(bench.cpu, job);
+    PlainDispatch theirs(bench.lavapipe, job);
+    const auto times = median_times(
+        {std::cref(checked.compile({.check = true})), std::cref(ours.compile()), std::cref(theirs.compile())},
+        bench.rounds(3));
+    if (const std::vector<Finding> findings = bench.cpu.findings(); !findings.empty())
+      bad_program("{}", to_string(findings.front()));
+    workload.check(checked.result(), theirs.result());
+    table.add(workload.name, {times[0], times[1], times[2], times[0] / times[1], times[0] / times[2]});
+  });
+  table.add_mean();
+}
+
 void render_table(Bench& bench) {
   Table table("Milliseconds a 1280x720 picture, with its clear and wait. lavapipe is driven by spry's Vulkan device.",
               {"scene", "spry", "lavapipe", "times faster"});

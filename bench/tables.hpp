@@ -49,6 +49,7 @@ class Bench {
 };
 
 void kernels_table(Bench& bench);
+void check_table(Bench& bench);
 void render_table(Bench& bench);
 void vulkan_table(Bench& bench);
 void start_table(Bench& bench);
