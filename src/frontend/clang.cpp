@@ -135,10 +135,10 @@ class Clang {
                 "-fgnu89-inline", "-Xclang", std::string(opencl_extensions),
                 fmt::format("-cl-std=CL{}.{}", version / 100, version / 10 % 10),
                 fmt::format("-D__OPENCL_VERSION__={}", version)};
+    // Else passing an unset variable, as all but one invocation may to a broadcast, counts as unreachable.
+    words.insert(words.end(), {"-Xclang", "-no-enable-noundef-analysis"});
     // Drivers take these with a warning.
     words.insert(words.end(), {"-Wno-incompatible-pointer-types", "-Wno-int-conversion", "-Wno-implicit-int"});
-    // Else LLVM takes `if (first) x = 1; work_group_broadcast(x, 0)` to mean that every work-item is the first.
-    words.insert(words.end(), {"-Xclang", "-no-enable-noundef-analysis"});
     words.push_back(fmt::format("-fdebug-prefix-map={}=.", folder_.path().string()));
     if (options.fast_math) words.emplace_back("-cl-fast-relaxed-math");
     const fs::path own_folder = fs::path(name_).parent_path();

@@ -95,6 +95,7 @@ const Case cases[] = {
   CASE(flags, bool seen[4] = {false, false, false, false}; bool odd = false;
        for (uint k = 0; k < i % 6; ++k) { seen[in[i + k] % 4] = true; odd = !odd; }
        return seen[0] + 2 * seen[i % 4] + 4 * odd;),
+  CASE(text_length, char text[16] = "some plain text"; text[in[i] % 16] = 0; char* end = text; while (*end) ++end; return (uint)(end - text);),
   CASE(bit_tricks, uint x = in[i]; return __builtin_bswap32(x) + ((x << (i % 32)) | (x >> ((32 - i) % 32))) + (x > i ? x - i : 0) + (uint)((int)x < 0 ? -(int)x : (int)x);),
 };
 // clang-format on

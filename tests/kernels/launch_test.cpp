@@ -66,6 +66,12 @@ kernel void spaces(global uint* out, uint which) {
   out[which] = (to_global(any) != 0) + 2 * (to_local(any) != 0) + 4 * (to_private(any) != 0);
 }
 
+kernel void broadcast(global uint* v) {
+  uint old;
+  if (get_local_id(0) == 0) old = atomic_add(v, 1);
+  v[1 + get_local_id(0)] = work_group_broadcast(old, 0);
+}
+
 kernel void locked(volatile global uint* state) {
   while (atomic_cmpxchg(state, 0, 1) != 0) continue;
   state[1] += get_global_id(0);
@@ -205,7 +211,11 @@ TEST_P(Launches, KeepWildPointersFromTheHost) {
   EXPECT_THAT(out.read(), Each(1));
 }
 
-TEST_P(Launches, LetNeighboursContendForALock) {
+TEST_P(Launches, ShareWhatOneInvocationSetsAndContendForALock) {
+  auto counted = resident(Numbers{7, 0, 0, 0});
+  kernel("broadcast").launch({groups(1), {3}}, counted);
+  EXPECT_THAT(counted.read(), ElementsAre(8, 7, 7, 7));
+
   auto state = resident_zeros<std::uint32_t>(2);
   kernel("locked").launch({groups(3), {40}}, state);
   EXPECT_THAT(state.read(), ElementsAre(0, 119 * 120 / 2));

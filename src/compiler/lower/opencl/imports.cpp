@@ -97,6 +97,7 @@ class Import {
     if (name_ == "async_work_group_copy" || name_ == "async_work_group_strided_copy") return async_copy();
     if (name_ == "ldexp") return scale_vector();
     if (name_ == "vloada_half3") return load_aligned_halves();
+    if (name_ == "strlen" || name_ == "wcslen") return text_length(name_ == "strlen" ? Type::i8 : Type::i32);
     return address_space();
   }
 
@@ -250,6 +251,20 @@ class Import {
         !ir::is_float(result_.scalar))
       return std::nullopt;
     return as_extended(OpenCLLIB::Vloada_halfn);
+  }
+
+  /// LLVM makes this call out of a loop that looks for a zero. The end of the object reads as one.
+  Lowers text_length(Type letter) {
+    if (!has_type(0, spv::OpTypePointer) || result_.kind != Kind::scalar || !ir::is_integer(result_.scalar))
+      return std::nullopt;
+    ir::Builder& builder = lowering_.builder;
+    Node* loop = builder.open_loop({builder.i64(0)});
+    const Expr length = lowering_.expr(loop->construct->parameters[0]);
+    const Address next = builder.element(lowering_.value(arguments_[0]).address(), length, ir::bytes_of(letter));
+    builder.when(equal(lowering_.expr(builder.load(letter, next)), 0), [&] { builder.leave(loop, {length}); });
+    builder.repeat(loop, {length + 1});
+    const Nodes results = builder.close();
+    return (results.empty() ? length : length.like(results[0])).resize(result_.scalar);
   }
 
   Lowers address_space() {
