@@ -30,6 +30,8 @@ struct Options {
   /// For the whole script. By default a minute, or the script's fence timeout where that is longer.
   std::optional<std::chrono::duration<double>> time_limit;
   PictureReader read_picture;
+  /// As `LoadOptions::check`. The findings stay in the runtime.
+  bool check = false;
 };
 
 enum class Status { pass, fail, skip };

@@ -140,5 +140,29 @@ TEST_F(Inspecting, FindingsAreShownBesideAFailedExpectationAndAfterATimeout) {
   for (const auto& [key, value] : expected.items()) EXPECT_EQ(json["findings"][0][key], value) << key;
 }
 
+TEST_F(Inspecting, AFindingFailsItsOwnScriptAlone) {
+  for (const auto& [name, groups] : {std::pair("a-past.amber", "3"), std::pair("b-sound.amber", "2")}) {
+    scratch.write(name, std::string(R"(#!amber
+SHADER compute fill GLSL
+#version 450
+layout(binding = 0) buffer Values { int v[]; };
+void main() { v[gl_WorkGroupID.x] = 1; }
+END
+BUFFER values DATA_TYPE int32 DATA 0 0 END
+PIPELINE compute fills
+  ATTACH fill
+  BIND BUFFER values AS storage DESCRIPTOR_SET 0 BINDING 0
+END
+RUN fills )") + groups + " 1 1\n");
+  }
+  EXPECT_EQ(shell("spry test .").status, 0);
+  const Json results = Json::parse(output_of("spry test . --check --json", 1))["results"];
+  EXPECT_EQ(results[0]["status"], "fail");
+  EXPECT_NE(results[0]["message"].get<std::string>().find("a-past.amber:5: "), std::string::npos);
+  EXPECT_EQ(results[0]["findings"][0]["kind"], "out-of-bounds");
+  EXPECT_EQ(results[0]["findings"][0]["invocation"], Json({2, 0, 0}));
+  EXPECT_EQ(results[1]["status"], "pass");
+}
+
 }  // namespace
 }  // namespace spry::testing

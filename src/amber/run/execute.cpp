@@ -76,11 +76,11 @@ void require_features(const Script& script, const DeviceInfo& device) {
 /// Each command has ended when `run` returns, so an error belongs to its line.
 class Executor {
  public:
-  Executor(Script script, const Runtime& runtime, const std::string& target)
+  Executor(Script script, const Runtime& runtime, const Options& options)
       : script_(std::move(script)),
         runtime_(runtime),
         memory_(runtime, std::move(script_.buffers)),
-        shaders_(script_, runtime, target),
+        shaders_(script_, runtime, {.target = options.target, .check = options.check}),
         clears_(script_.pipelines.size()) {}
 
   [[nodiscard]] const std::vector<Block>& blocks() const { return script_.blocks; }
@@ -222,7 +222,7 @@ void execute(Script script, const Runtime& runtime, const Options& options,
              const std::function<bool(const LineError&)>& failed) {
   require_features(script, runtime.device());
   const TimeLimit limit(runtime, options.time_limit.value_or(std::max<Seconds>(1min, script.fence_timeout)));
-  Executor executor(std::move(script), runtime, options.target);
+  Executor executor(std::move(script), runtime, options);
   executor.compile_shaders();
   for (const auto& [repeats, commands] : executor.blocks()) {
     for (std::uint32_t round = 0; round < repeats && !commands.empty(); ++round) {

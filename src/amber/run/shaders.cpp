@@ -108,12 +108,14 @@ Module compile_text(const std::string& source, const std::string& file, LoadOpti
   return valid(Module::from_source(source, file, options));
 }
 
-Module compile(const Script& script, const Attachment& attachment, const std::string& default_target) {
+Module compile(const Script& script, const Attachment& attachment, LoadOptions options) {
   const Shader& shader = script.shaders[attachment.shader];
-  if (shader.format == ShaderFormat::binary) return valid(Module::from_source(shader.source, shader.file));
-  if (shader.format == ShaderFormat::hex) return valid(Module::from_source(bytes_of_hex(shader.source), shader.file));
-
-  LoadOptions options{.target = shader.target.empty() ? default_target : shader.target, .language = Language::assembly};
+  if (shader.format == ShaderFormat::binary || shader.format == ShaderFormat::hex) {
+    const std::string bytes = shader.format == ShaderFormat::hex ? bytes_of_hex(shader.source) : shader.source;
+    return valid(Module::from_source(bytes, shader.file, {.check = options.check}));
+  }
+  if (!shader.target.empty()) options.target = shader.target;
+  options.language = Language::assembly;
   std::string source = at_own_lines(shader);
   if (shader.format != ShaderFormat::assembly) {
     options.language = shader.format == ShaderFormat::hlsl ? Language::hlsl : Language::glsl;
@@ -149,7 +151,7 @@ const Program& Shaders::program(const Attachment& attachment) {
           attachment.constants};
   if (const auto known = programs_.find(key); known != programs_.end()) return known->second;
   Program program = at_line(shader.line, [&] {
-    Module module = compile(script_, attachment, target_);
+    Module module = compile(script_, attachment, defaults_);
     if (attachment.optimised) module = module.optimise();
     if (!attachment.constants.empty()) module = module.with_constants(constants_for(module, attachment));
     return runtime_.load(module);

@@ -12,8 +12,8 @@ namespace spry::amber {
 /// Compiles each of a script's shaders once for each way in which it is attached.
 class Shaders {
  public:
-  Shaders(const Script& script, Runtime runtime, std::string target)
-      : script_(script), runtime_(std::move(runtime)), target_(std::move(target)) {}
+  Shaders(const Script& script, Runtime runtime, LoadOptions defaults)
+      : script_(script), runtime_(std::move(runtime)), defaults_(std::move(defaults)) {}
 
   const Program& program(const Attachment& attachment);
 
@@ -22,7 +22,7 @@ class Shaders {
 
   const Script& script_;
   Runtime runtime_;
-  std::string target_;
+  LoadOptions defaults_;
   std::map<Key, Program> programs_;
 };
 

@@ -70,7 +70,7 @@ amber::Pixels read_pixels(const fs::path& path) {
 }
 
 amber::Options script_options(const TestOptions& options) {
-  amber::Options result{.target = options.target, .read_picture = read_pixels};
+  amber::Options result{.target = options.target, .read_picture = read_pixels, .check = options.check};
   if (!options.target.empty()) amber::require_target(options.target);
   if (!options.timeout.empty()) result.time_limit.emplace(parse_amount(options.timeout, "--timeout"));
   return result;
@@ -101,8 +101,6 @@ ExitStatus run_tests(const TestOptions& options) {
   const amber::Options settings = script_options(options);
   // A report that cannot be written is better refused before the tests than after them.
   if (!options.junit.empty()) const PendingFile trial(options.junit, "", false);
-  // This reaches every module that a script loads, however it is made. No other thread is running yet.
-  if (options.check) ::setenv("SPRY_CHECK", "1", 1);
   Runtime runtime = open_device(options);
   const DeviceInfo device = runtime.device();
 
