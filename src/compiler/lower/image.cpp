@@ -43,6 +43,8 @@ Position locate(const Image& image, Exprs coordinates, const ImageOperands& oper
   position.index = position.index + image.start(known_level);
   if (image.lowering.options.debug.check) {
     coordinates.resize(image.axes() + (image.arrayed || image.is_cube() ? 1 : 0), zero);
+    if (image.multisampled) coordinates.push_back(operands.sample.value_or(zero));
+    if (!level.node()->is_constant(0)) coordinates.push_back(level);
     note_texel(image.lowering, coordinates, position.inside);
   }
   return position;
