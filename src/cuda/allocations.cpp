@@ -22,12 +22,9 @@ auto* last_before(Map& map, const void* address) {
 void* Allocations::add(const Runtime& runtime, std::size_t size, Use use) {
   if (size == 0) return nullptr;
   try {
-    Memory memory = runtime.allocate(size);
+    const Memory memory = runtime.allocate(size);
     // The host will write these directly, so the checker must take them as written.
-    if (use == Use::host || use == Use::managed) {
-      memory.fill(std::byte{});
-      runtime.wait();
-    }
+    if (use == Use::host || use == Use::managed) static_cast<void>(memory.host_data());
     allocations_[memory.address()] = {memory, use, memory.address()};
     return reinterpret_cast<void*>(memory.address());
   } catch (const Error&) {

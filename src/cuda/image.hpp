@@ -1,4 +1,5 @@
-// What `spry cc` embeds in an object file and the library reads back: a header, a SPIR-V module and lines of notes.
+// What `spry cc` embeds in an object file and the library reads back: a header, a SPIR-V module, lines of notes,
+// and the same code as LLVM IR that was not optimised.
 #pragma once
 
 #include <cxxabi.h>
@@ -19,6 +20,7 @@ struct ImageHeader {
   std::array<char, 8> magic = expected;
   std::uint32_t words = 0;
   std::uint32_t note_bytes = 0;
+  std::uint64_t unoptimised_bytes = 0;
 };
 
 /// A note is a line that starts with one of these.

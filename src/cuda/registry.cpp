@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <cstring>
 
 #include "cuda/context.hpp"
 #include "cuda/image.hpp"
 #include "spry/error.hpp"
+#include "support/debugging.hpp"
 
 namespace spry::cuda {
 namespace {
@@ -61,7 +63,25 @@ void read_notes(Unit& unit, std::string_view notes) {
   }
 }
 
+/// The optimiser deletes or hides faults that a checked run looks for, such as a variable that was never set.
+std::optional<Module> module_to_check(const Unit& unit) {
+  if (!checks_everything()) return std::nullopt;
+  try {
+    if (!unit.unoptimised.empty()) {
+      Module module = Module::from_source(unit.unoptimised, unit.source + ".ll");
+      module.validate();
+      return module;
+    }
+  } catch (const Error& error) {
+    std::fprintf(stderr, "spry: warning: %s\n", error.what());
+  }
+  std::fprintf(stderr, "spry: warning: %s is checked as it was optimised, which can hide faults\n",
+               unit.source.c_str());
+  return std::nullopt;
+}
+
 Module module_of(const Unit& unit) {
+  if (std::optional<Module> module = module_to_check(unit)) return *module;
   if (!unit.words.empty()) return Module::from_words(unit.words, unit.source);
   throw Error(ErrorKind::program, "this program's device code is not from this version of spry cc; build it again");
 }
@@ -126,7 +146,9 @@ Unit& Registry::add(const void* image) {
   const auto* const header = static_cast<const ImageHeader*>(image);
   if (header->magic != ImageHeader::expected) return unit;
   unit.words = {reinterpret_cast<const std::uint32_t*>(header + 1), header->words};
-  read_notes(unit, {reinterpret_cast<const char*>(unit.words.data() + header->words), header->note_bytes});
+  const auto* const notes = reinterpret_cast<const char*>(unit.words.data() + header->words);
+  read_notes(unit, {notes, header->note_bytes});
+  unit.unoptimised = {notes + header->note_bytes, header->unoptimised_bytes};
   return unit;
 }
 

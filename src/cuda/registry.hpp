@@ -58,6 +58,7 @@ struct Reference : Variable {
 /// One source file's device code.
 struct Unit {
   std::span<const std::uint32_t> words;
+  std::string_view unoptimised;  ///< LLVM IR; empty where only the optimised code can run.
   std::string source;
   std::string link_suffix;
   std::set<std::string> warp_kernels;

@@ -43,8 +43,10 @@ bool is_static(const Global& variable) {
 
 /// clang takes a static texture reference, or a static variable that the host knows only by name, as never written.
 void expose_variable(Global& variable) {
-  if (variable.name == cuda::module_state_name) {
-    variable.set_linkage("");
+  // The weak ones are `threadIdx` and its kin, which hold nothing.
+  if (const bool is_weak = contains(variable.head, " = extern_weak ");
+      is_weak || variable.name == cuda::module_state_name) {
+    variable.set_linkage(is_weak ? "internal" : "");
     replace(variable.head, ", align", " zeroinitializer, align");
   }
   const bool is_blank = variable.is_defined() && !is_shared(variable) && starts_as_zero(variable);
@@ -70,6 +72,42 @@ void cast_pointer_parameters(Global& kernel) {
         "  store ptr addrspace(4) %{0}.generic{1}",
         name, line.substr(store.size() + name.size()));
   }
+}
+
+/// LLVM 22's back end fails on a constant with an undefined part, such as the tail of a union.
+void zero_undefined_parts(Global& variable) {
+  constexpr std::string_view undefined = " undef";
+  std::string& head = variable.head;
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < head.size(); ++at) {
+    if (head[at] == '"') is_quoted = !is_quoted;
+    if (is_quoted || head.compare(at, undefined.size(), undefined) != 0) continue;
+    head.replace(at, undefined.size(), " zeroinitializer");
+  }
+}
+
+/// LLVM 22's back end shifts by the whole width where a funnel shift's count is zero, so these get bodies of our own.
+void define_funnel_shifts(Listing& listing) {
+  Names names;
+  for (Global& function : listing.globals) {
+    const bool is_left = function.name.starts_with("llvm.fshl.i");
+    if (!is_left && !function.name.starts_with("llvm.fshr.i")) continue;
+    const std::string type = function.name.substr(function.name.rfind('.') + 1);
+    const int last_bit = std::stoi(type.substr(1)) - 1;
+    names[function.name] = "spry." + function.name;
+    function.head = fmt::format("define internal {0} @{1}({0} %high, {0} %low, {0} %any) {{", type, function.name);
+    const auto add = [&](std::string_view result, std::string_view opcode, const std::string& operands) {
+      function.body.push_back(fmt::format("  %{} = {} {} {}", result, opcode, type, operands));
+    };
+    add("count", "and", fmt::format("%any, {}", last_bit));
+    add("rest", "xor", fmt::format("%count, {}", last_bit));
+    add("kept", is_left ? "shl" : "lshr", is_left ? "%high, %count" : "%low, %count");
+    add("step", is_left ? "lshr" : "shl", is_left ? "%low, 1" : "%high, 1");
+    add("entering", is_left ? "lshr" : "shl", "%step, %rest");
+    add("result", "or", "%kept, %entering");
+    function.body.push_back(fmt::format("  ret {} %result", type));
+  }
+  listing.rename_globals(names);
 }
 
 /// As the source spells it, without parameters.
@@ -150,7 +188,7 @@ class Inspector {
                   quoted(variable), quoted(*global));
     }
     // LLVM 22 gives such a pointer a wrong offset.
-    if (contains(variable.head, " getelementptr ") && !contains(variable.head, " c\"")) {
+    if (contains(variable.head, " getelementptr ") && globals_in(variable.head).size() > 1) {
       unsupported(
           "{}: the device variable {} starts as a pointer into the middle of another, which spry does not "
           "support; set it in a kernel or with cudaMemcpyToSymbol",
@@ -197,7 +235,7 @@ bool depends_on_warp(const Listing& listing, const Global& function, std::set<co
   return std::ranges::any_of(function.body, [&](const std::string& line) {
     const std::string_view callee = callee_of(line);
     const Global* next = callee.empty() ? nullptr : listing.find(callee.substr(1));
-    const bool is_warp_barrier = contains(callee, "__spirv_ControlBarrier") && contains(line, "(i32 noundef 3,");
+    const bool is_warp_barrier = contains(callee, "__spirv_ControlBarrier") && contains(line, "(i32 3,");
     return contains(line, " volatile ") || is_warp_barrier ||
            (next != nullptr && depends_on_warp(listing, *next, seen));
   });
@@ -254,6 +292,27 @@ void prepare_for_optimiser(Listing& listing, const std::string& link_suffix) {
   if (!link_suffix.empty()) listing.rename_globals(private_names);
 }
 
+void drop_unreachable(Listing& listing) {
+  std::set<std::string, std::less<>> reached;
+  std::vector<const Global*> waiting;
+  for (const Global& global : listing.globals) {
+    if (global.is_strong() && reached.insert(global.name).second) waiting.push_back(&global);
+  }
+  const auto follow = [&](const std::string& line) {
+    for (const std::string_view name : globals_in(line)) {
+      const Global* next = reached.emplace(name).second ? listing.find(name) : nullptr;
+      if (next != nullptr) waiting.push_back(next);
+    }
+  };
+  while (!waiting.empty()) {
+    const Global& global = *waiting.back();
+    waiting.pop_back();
+    follow(global.head);
+    std::ranges::for_each(global.body, follow);
+  }
+  std::erase_if(listing.globals, [&](const Global& global) { return !reached.contains(global.name); });
+}
+
 void refuse_unsupported(const Listing& listing, const std::string& source, bool will_link) {
   Inspector(listing, source, will_link).run();
 }
@@ -281,9 +340,11 @@ void prepare_for_back_end(Listing& listing) {
                 [](const Global& global) { return global.name == "llvm.compiler.used" || global.name == "llvm.used"; });
   for (Global& global : listing.globals) {
     replace(global.head, ", section \"spry_managed\"", "");
+    if (global.is_variable() && !is_shared(global)) zero_undefined_parts(global);
     // The host writes a `__constant__` variable.
     replace(global.head, " externally_initialized constant ", " externally_initialized global ");
   }
+  define_funnel_shifts(listing);
   restore_names(listing);
 }
 

@@ -12,6 +12,9 @@ namespace spry::cli::cc {
 /// With a `link_suffix` the module will be linked with others, and its private names take that suffix.
 void prepare_for_optimiser(Listing& listing, const std::string& link_suffix);
 
+/// For code that the optimiser will not see.
+void drop_unreachable(Listing& listing);
+
 /// Names the first construct that cannot run, and where it is.
 void refuse_unsupported(const Listing& listing, const std::string& source, bool will_link);
 

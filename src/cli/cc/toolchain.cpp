@@ -1,5 +1,5 @@
 // A CUDA source takes four runs of clang: its device code to LLVM IR, the optimiser, that to SPIR-V, and its host code
-// with the module embedded. device_code.hpp says what happens in between.
+// with the module embedded. device_code.hpp says what happens in between. A short fifth keeps a copy for the checker.
 #include "cli/cc/toolchain.hpp"
 
 #include <fmt/format.h>
@@ -10,6 +10,7 @@
 #include <span>
 
 #include "cli/cc/device_code.hpp"
+#include "cli/cc/odd_integers.hpp"
 #include "cli/cc/source_repairs.hpp"
 #include "cli/console.hpp"
 #include "cuda/image.hpp"
@@ -183,23 +184,13 @@ Words Toolchain::host_options(bool is_c, const fs::path& final_output) const {
 std::string Toolchain::device_listing(const std::string& source, Words& cuda_options) {
   const int architecture = options_.architecture != 0 ? options_.architecture : default_architecture;
   // With errno, the standard library's maths calls our functions rather than LLVM's intrinsics.
-  const Words words{"--cuda-device-only",
-                    "-S",
-                    "-emit-llvm",
-                    "-O2",
-                    "-Xclang",
-                    "-disable-llvm-passes",
-                    "-w",
-                    "-gline-tables-only",
-                    "-fdebug-compilation-dir=.",
-                    "-fno-discard-value-names",
-                    "-fmath-errno",
-                    "-fcomplex-arithmetic=improved",
-                    "-fno-threadsafe-statics",
-                    "-U__CUDA_ARCH__",
+  const Words words{"--cuda-device-only", "-S", "-emit-llvm", "-O2", "-Xclang", "-disable-llvm-passes", "-w",
+                    "-gline-tables-only", "-fdebug-compilation-dir=.", "-fno-discard-value-names", "-fmath-errno",
+                    "-fcomplex-arithmetic=improved", "-fno-threadsafe-statics",
+                    // A shuffle may be given a variable that only its source lane has set.
+                    "-Xclang", "-no-enable-noundef-analysis", "-U__CUDA_ARCH__",
                     fmt::format("-D__CUDA_ARCH__={}", architecture),
-                    options_.fuses ? "-ffp-contract=on" : "-ffp-contract=off",
-                    source};
+                    options_.fuses ? "-ffp-contract=on" : "-ffp-contract=off", source};
   // C++17 gave `std` names such as `size` and `byte`, which older programs use for their own.
   std::optional<Outcome> first;
   for (const std::string& standard :
@@ -215,26 +206,45 @@ std::string Toolchain::device_listing(const std::string& source, Words& cuda_opt
   return read_file(finish(*first, source));
 }
 
+std::string Toolchain::unoptimised_code(const std::string& source, const fs::path& prepared) {
+  // This only inlines our own headers' functions.
+  const Outcome outcome =
+      run({"--target=spirv64", "-S", "-emit-llvm", "-O0", "-w", "-fno-discard-value-names", prepared.string()});
+  if (!outcome.succeeded) return {};
+  Listing listing(read_file(outcome.output));
+  prepare_for_back_end(listing);
+  drop_unreachable(listing);
+  try {
+    refuse_unsupported(listing, source, options_.relocatable);
+    return widen_odd_integers(listing.text(), source);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 Toolchain::DeviceCode Toolchain::device_code(const std::string& source, Words& cuda_options) {
   const std::string raw = device_listing(source, cuda_options);
   const std::string suffix =
       options_.relocatable ? fmt::format(".{:x}", std::hash<std::string>()(fs::absolute(source).string() + raw)) : "";
   Listing unoptimised(raw);
   prepare_for_optimiser(unoptimised, suffix);
+  const fs::path prepared = write(unoptimised.text(), ".ll");
   // spry's compiler unrolls and vectorises for itself. The value that a loop ends with can take integers of 33 bits.
   const Outcome outcome =
       run({"--target=spirv64", "-S", "-emit-llvm", "-O2", "-w", "-fno-discard-value-names", "-fno-vectorize",
            "-fno-slp-vectorize", "-fno-unroll-loops", "-mllvm", "-replexitval=never", "-mllvm",
-           "-inline-threshold=100000", write(unoptimised.text(), ".ll").string()});
+           "-inline-threshold=100000", "-mllvm", "-disable-vector-combine", prepared.string()});
   if (!outcome.succeeded && !outcome.crashed) internal_error("{}: {}", source, trimmed(outcome.messages));
   Listing listing(read_file(finish(outcome, source)));
   refuse_unsupported(listing, source, options_.relocatable);
   std::string notes = write_notes(listing, source, suffix);
   prepare_for_back_end(listing);
-  const Module module = Module::from_source(listing.text(), source + ".ll");
+  const Module module = Module::from_source(widen_odd_integers(listing.text(), source), source + ".ll");
   module.validate();
   const auto bytes = std::as_bytes(std::span(module.words()));
-  return {{reinterpret_cast<const char*>(bytes.data()), bytes.size()}, std::move(notes)};
+  return {{reinterpret_cast<const char*>(bytes.data()), bytes.size()},
+          std::move(notes),
+          unoptimised_code(source, prepared)};
 }
 
 fs::path Toolchain::compile_device_code(const std::string& source) {
@@ -246,9 +256,10 @@ fs::path Toolchain::compile_cuda(const std::string& source, const fs::path& fina
   Words words = cuda_options(source);
   const DeviceCode code = device_code(source, words);
   const cuda::ImageHeader header{.words = static_cast<std::uint32_t>(code.module.size() / sizeof(std::uint32_t)),
-                                 .note_bytes = static_cast<std::uint32_t>(code.notes.size())};
-  const fs::path image =
-      write(std::string(reinterpret_cast<const char*>(&header), sizeof header) + code.module + code.notes);
+                                 .note_bytes = static_cast<std::uint32_t>(code.notes.size()),
+                                 .unoptimised_bytes = code.unoptimised.size()};
+  const fs::path image = write(std::string(reinterpret_cast<const char*>(&header), sizeof header) + code.module +
+                               code.notes + code.unoptimised);
   words = words + Words{"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", image.string()};
   return finish(run(words + host_options(false, final_output) + Words{source}), source);
 }

@@ -33,6 +33,7 @@ class Toolchain {
   struct DeviceCode {
     std::string module;
     std::string notes;
+    std::string unoptimised;
   };
 
   Outcome run(Words words);
@@ -45,6 +46,8 @@ class Toolchain {
   [[nodiscard]] Words host_options(bool is_c, const std::filesystem::path& final_output) const;
   /// Settles the standard, which it adds to `cuda_options`.
   std::string device_listing(const std::string& source, Words& cuda_options);
+  /// Empty where the code can run only once it is optimised.
+  std::string unoptimised_code(const std::string& source, const std::filesystem::path& prepared);
   DeviceCode device_code(const std::string& source, Words& cuda_options);
 
   const Options& options_;
