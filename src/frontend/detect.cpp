@@ -14,7 +14,7 @@
 namespace spry::frontend {
 namespace {
 
-using Words = std::span<const std::string_view>;
+using SourceWords = std::span<const std::string_view>;
 
 constexpr std::pair<std::string_view, Language> language_extensions[] = {
     {".spvasm", Language::assembly}, {".spvas", Language::assembly}, {".glsl", Language::glsl},
@@ -79,7 +79,7 @@ std::vector<std::string_view> words_of(std::string_view text) {
 }
 
 /// HLSL's semantics and attributes are the same in any case.
-bool has_word_starting(Words words, std::string_view start) {
+bool has_word_starting(SourceWords words, std::string_view start) {
   const auto lower = [](unsigned char letter) { return std::tolower(letter); };
   return std::ranges::any_of(words, [&](std::string_view word) {
     return std::ranges::equal(word.substr(0, start.size()), start, {}, lower, lower);
@@ -87,11 +87,11 @@ bool has_word_starting(Words words, std::string_view start) {
 }
 
 /// The words after the first place where a sequence occurs, or none.
-Words after(Words words, std::initializer_list<std::string_view> sequence) {
+SourceWords after(SourceWords words, std::initializer_list<std::string_view> sequence) {
   return {std::ranges::search(words, sequence).end(), words.end()};
 }
 
-Words until(Words words, std::string_view end) { return {words.begin(), std::ranges::find(words, end)}; }
+SourceWords until(SourceWords words, std::string_view end) { return {words.begin(), std::ranges::find(words, end)}; }
 
 /// From `blur.comp`, or `blur.comp.hlsl`.
 std::optional<Stage> stage_by_name(const std::filesystem::path& name) {
@@ -106,10 +106,10 @@ std::optional<Stage> stage_by_name(const std::filesystem::path& name) {
 struct Function {
   std::string_view name;
   std::string_view returns;
-  Words head;  // From its attributes up to its body.
+  SourceWords head;  // From its attributes up to its body.
 };
 
-std::vector<Function> functions_of(Words words) {
+std::vector<Function> functions_of(SourceWords words) {
   std::vector<Function> functions;
   std::size_t start = 0;
   std::size_t name = 0;
@@ -152,7 +152,7 @@ bool is_shadertoy(std::string_view text) {
 Stage detect_glsl_stage(std::string_view text, const std::string& name) {
   if (const std::optional<Stage> stage = stage_by_name(name)) return *stage;
   const std::vector<std::string_view> words = words_of(text);
-  if (const Words rest = after(words, {"pragma", "shader_stage", "("}); !rest.empty()) {
+  if (const SourceWords rest = after(words, {"pragma", "shader_stage", "("}); !rest.empty()) {
     if (const std::optional<Stage> stage = look_up(stage_words, rest[0])) return *stage;
   }
   constexpr std::pair<std::string_view, Stage> signs[] = {{"SetMeshOutputsEXT", Stage::mesh},
@@ -192,13 +192,13 @@ Stage detect_hlsl_stage(std::string_view text, const std::string& name, const st
   const std::vector<Function> functions = functions_of(words);
   const auto function = std::ranges::find(functions, entry, &Function::name);
   if (function == functions.end()) return Stage::compute;
-  if (const Words rest = after(function->head, {"shader", "(", "\""}); !rest.empty()) {
+  if (const SourceWords rest = after(function->head, {"shader", "(", "\""}); !rest.empty()) {
     if (const std::optional<Stage> stage = look_up(stage_words, rest[0])) return *stage;
   }
   if (has_word_starting(function->head, "numthreads")) return Stage::compute;
   if (has_word_starting(function->head, "maxvertexcount")) return Stage::geometry;
-  const Words returned = until(after(words, {"struct", function->returns}), "}");
-  for (const Words place : {function->head, returned}) {
+  const SourceWords returned = until(after(words, {"struct", function->returns}), "}");
+  for (const SourceWords place : {function->head, returned}) {
     if (has_word_starting(place, "SV_Target") || has_word_starting(place, "SV_Depth")) return Stage::fragment;
   }
   const bool places = has_word_starting(function->head, "SV_Position") || has_word_starting(returned, "SV_Position");

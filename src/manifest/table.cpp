@@ -113,7 +113,7 @@ std::string describe_variables(const Manifest& manifest) {
   return "\nsymbols\n" + aligned(rows, "  ");
 }
 
-std::string describe_entry(const Entry& entry, const Manifest& manifest) {
+std::string entry_text(const Entry& entry, const Manifest& manifest) {
   std::string title = fmt::format("entry {}: {}", entry.name, to_string(entry.stage));
   if (entry.workgroup_size) title += fmt::format(", groups of {}", fmt::join(*entry.workgroup_size, " x "));
   if (entry.shared_bytes != 0) title += fmt::format(", {} bytes of local memory", entry.shared_bytes);
@@ -140,7 +140,7 @@ std::string describe_entry(const Entry& entry, const Manifest& manifest) {
   return text;
 }
 
-std::string describe_binding(const Binding& binding) {
+std::string binding_text(const Binding& binding) {
   if (binding.argument) return {};
   std::vector<std::string> facts{std::string(to_string(binding.kind))};
   if (binding.kind != BindingKind::push_constant) {
@@ -272,9 +272,9 @@ std::string to_table(const Manifest& manifest, std::string_view file, std::span<
     if (!names->empty()) header.push_back({title, fmt::to_string(fmt::join(*names, ", "))});
   }
   text += aligned(header, "  ");
-  for (const Entry& entry : manifest.entries) text += describe_entry(entry, manifest);
-  for (const Binding& binding : manifest.bindings) text += describe_binding(binding);
-  for (const Binding& binding : manifest.push_constants) text += describe_binding(binding);
+  for (const Entry& entry : manifest.entries) text += entry_text(entry, manifest);
+  for (const Binding& binding : manifest.bindings) text += binding_text(binding);
+  for (const Binding& binding : manifest.push_constants) text += binding_text(binding);
   for (std::size_t i = 0; i < manifest.pointees.size(); ++i) {
     const Layout& pointee = *manifest.pointees[i];
     text += "\n" + printable(fmt::format("pointee {}: {}", i, pointee.type)) + "\n" + layout_table(pointee);

@@ -179,6 +179,8 @@ class Attachments {
   std::optional<std::uint32_t> samples_;
 };
 
+}  // namespace
+
 struct RecordedDraw {
   std::shared_ptr<const RenderPipelineState> pipeline;
   std::shared_ptr<const Sources> sources;
@@ -186,6 +188,8 @@ struct RecordedDraw {
   std::optional<Viewport> viewport;
   std::optional<Scissor> scissor;
 };
+
+namespace {
 
 Scissor clipped(const Scissor& scissor, const device::RenderPass& pass) {
   const std::uint32_t x = std::min(scissor.x, pass.width);

@@ -12,7 +12,7 @@ namespace {
 using manifest::LayoutPtr;
 using manifest::Path;
 
-constexpr std::string_view own_name = "the resident";
+constexpr std::string_view resident_name = "the resident";
 
 /// A value with a layout and no bytes, for questions of shape.
 Value shape_only(LayoutPtr layout) { return ValueNode::make(ValueNode::Data{std::move(layout), {}, nullptr}); }
@@ -210,7 +210,7 @@ bool ResidentState::is_in(const device::Buffer* buffer) {
 
 device::Bytes ResidentState::download() {
   writers_.finish();
-  device::Bytes bytes = manifest::allocate(buffer_->size(), Path(own_name));
+  device::Bytes bytes = manifest::allocate(buffer_->size(), Path(resident_name));
   if (!bytes.empty()) runtime_->device().read(*buffer_, 0, bytes);
   return bytes;
 }
@@ -235,7 +235,7 @@ std::shared_ptr<device::Buffer> ResidentState::pin(RuntimeState& runtime) {
   const std::scoped_lock lock(mutex_);
   if (!adopted_) {
     Batch batch(runtime);
-    place_as_is({shared_from_this(), std::nullopt}, Path(own_name), {batch, Manifest()});
+    place_as_is({shared_from_this(), std::nullopt}, Path(resident_name), {batch, Manifest()});
     adopted_ = true;
   }
   return buffer_;
@@ -288,7 +288,7 @@ void ResidentState::write(Value value) {
     if (!ValueNode::is_raw(value) && bound_as_.empty()) {
       bad_request("the host's own buffer takes raw bytes until a call gives it a layout");
     }
-    return write_bytes(0, (ValueNode::is_raw(value) ? value : value.packed(bound_as_.back(), own_name)).bytes());
+    return write_bytes(0, (ValueNode::is_raw(value) ? value : value.packed(bound_as_.back(), resident_name)).bytes());
   }
   unsent_ = std::move(value);
   references_.clear();
@@ -306,11 +306,11 @@ void ResidentState::overwrite(std::uint64_t offset, device::Bytes bytes) {
 
 void ResidentState::write_elements(std::uint64_t first, const Value& elements) {
   const std::scoped_lock lock(mutex_);
-  const Path path(own_name);
+  const Path path(resident_name);
   if (const LayoutPtr own = unsent_.layout(); own && manifest::is_all_zero(unsent_)) {
     unsent_ = unsent_.packed(array_layout(own->element, own->length, unsent_.bytes().size()));
   } else if (unsent_.has_value() && !own && !ValueNode::is_raw(unsent_) && !bound_as_.empty()) {
-    unsent_ = unsent_.packed(bound_as_.back(), own_name);
+    unsent_ = unsent_.packed(bound_as_.back(), resident_name);
   }
   const LayoutPtr layout = current_layout();
   const Layout* array = sole_array(layout.get());
@@ -328,7 +328,7 @@ void ResidentState::write_bytes(std::uint64_t offset, std::span<const std::byte>
     bad_request("a resident has no bytes until a call gives it a layout");
   }
   require_inside(offset, bytes.size(), unsent_.has_value() ? unsent_.bytes().size() : buffer_->size(), "bytes",
-                 Path(own_name));
+                 Path(resident_name));
   overwrite(offset, {bytes.begin(), bytes.end()});
 }
 
@@ -339,7 +339,7 @@ void ResidentState::copy_from(ResidentState& source) {
   const std::uint64_t size = source.buffer_->size();
   if (adopted_) {
     if (runtime_ != source.runtime_) return write_bytes(0, source.download());
-    require_inside(0, size, buffer_->size(), "bytes", Path(own_name));
+    require_inside(0, size, buffer_->size(), "bytes", Path(resident_name));
   } else {
     if (runtime_ != source.runtime_ || !buffer_ || buffer_->size() != size) {
       buffer_ = source.runtime_->device().create_buffer(size);

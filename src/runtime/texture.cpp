@@ -11,7 +11,7 @@ namespace {
 using format::Numeric;
 using manifest::LayoutPtr;
 
-constexpr std::string_view own_name = "the texture";
+constexpr std::string_view texture_name = "the texture";
 
 /// Zero takes the rest.
 std::uint32_t resolved_count(std::uint32_t first, std::uint32_t count, std::uint32_t total, std::string_view unit,
@@ -57,9 +57,9 @@ Value flattened(const Value& numbers, ScalarType type) {
     texel.type = "texel";
     own = array_layout(std::make_shared<Layout>(std::move(texel)), own->length, own->stride);
     const LayoutPtr flat = array_layout(scalar_layout(type), manifest::number_count(*own), type.bits / 8);
-    return Value::from_layout(own, numbers.bytes()).packed(flat, own_name);
+    return Value::from_layout(own, numbers.bytes()).packed(flat, texture_name);
   }
-  return numbers.packed(flat_layout(type), own_name);
+  return numbers.packed(flat_layout(type), texture_name);
 }
 
 /// From the order red, green, blue, alpha to the order in which the format keeps its channels.
@@ -92,7 +92,7 @@ device::Bytes encode(const Value& numbers, const device::TextureRegion& region) 
 
 device::Bytes download(TextureState& state, const device::TextureRegion& region) {
   state.writers()->finish();
-  device::Bytes bytes = manifest::allocate(region.byte_count(), manifest::Path(own_name));
+  device::Bytes bytes = manifest::allocate(region.byte_count(), manifest::Path(texture_name));
   state.runtime().device().read_texture(region, bytes);
   return bytes;
 }
@@ -145,8 +145,8 @@ device::TextureRegion TextureState::resolve(const TextureRegion& region) const {
   device::TextureRegion resolved{texture(), region.level, region.first_layer, 0, region.offset};
   const TextureOptions& options = resolved.texture->options();
   if (options.samples != 1) bad_request("a texture with {} samples can only be reached by shaders", options.samples);
-  resolved_count(region.level, 1, options.levels, "levels", own_name);
-  resolved.layers = resolved_count(region.first_layer, region.layers, options.layers, "layers", own_name);
+  resolved_count(region.level, 1, options.levels, "levels", texture_name);
+  resolved.layers = resolved_count(region.first_layer, region.layers, options.layers, "layers", texture_name);
   const device::Extent size = resolved.texture->size(region.level);
   constexpr std::array units{"columns", "rows", "slices"};
   for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -196,7 +196,7 @@ TextureOptions Texture::options() const { return TextureState::of(*this)->textur
 
 std::array<std::uint32_t, 3> Texture::size(std::uint32_t level) const {
   const auto texture = TextureState::of(*this)->texture();
-  resolved_count(level, 1, texture->options().levels, "levels", own_name);
+  resolved_count(level, 1, texture->options().levels, "levels", texture_name);
   return texture->size(level);
 }
 

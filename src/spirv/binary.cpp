@@ -14,7 +14,7 @@ constexpr std::uint32_t swapped_magic = __builtin_bswap32(spv::MagicNumber);
 
 // The first two are the specification's universal limits.
 constexpr std::uint32_t largest_id_bound = 4'194'303;
-constexpr std::uint32_t deepest_nesting = 255;
+constexpr std::uint32_t deepest_type_nesting = 255;
 constexpr std::uint64_t most_elements = (std::uint64_t{1} << 31) - 1;
 // The validator walks a type as a tree for each use, and thirty lines can declare a tree of a billion parts.
 constexpr std::uint64_t most_parts = 1 << 18;
@@ -36,7 +36,7 @@ class TypeMeasurer {
 
   Extent measure(Id id, std::uint32_t depth = 0) {
     if (const auto known = extents_.find(id); known != extents_.end()) return known->second;
-    if (depth > deepest_nesting) refuse_depth(id);
+    if (depth > deepest_type_nesting) refuse_depth(id);
     const Instruction* type = module_.find(id);
     if (type == nullptr) return {};
     Extent extent{.elements = 0};
@@ -79,7 +79,7 @@ class TypeMeasurer {
   }
 
   void check(Id id, const Extent& extent) const {
-    if (extent.depth > deepest_nesting) refuse_depth(id);
+    if (extent.depth > deepest_type_nesting) refuse_depth(id);
     if (extent.parts > most_parts) {
       bad_request("{}: the type %{} has more nested members than the limit of {}", module_.name(), id, most_parts);
     }
@@ -91,7 +91,7 @@ class TypeMeasurer {
 
   [[noreturn]] void refuse_depth(Id id) const {
     bad_program("{}: the type %{} contains itself, or is nested deeper than the limit of {}", module_.name(), id,
-                deepest_nesting);
+                deepest_type_nesting);
   }
 
   const Module& module_;

@@ -20,7 +20,7 @@ struct Value {
 };
 
 using Folded = std::optional<Value>;
-using Words = std::span<const std::uint32_t>;
+using WordSpan = std::span<const std::uint32_t>;
 
 class Folder {
  public:
@@ -58,11 +58,11 @@ class Folder {
     }
   }
 
-  Folded fold(spv::Op opcode, Id type, Words operands) {
+  Folded fold(spv::Op opcode, Id type, WordSpan operands) {
     const bool two_values = opcode == spv::OpCompositeInsert || opcode == spv::OpVectorShuffle;
     const std::size_t ids = opcode == spv::OpCompositeExtract ? 1 : two_values ? 2 : operands.size();
     if (operands.empty() || operands.size() < ids || !all_known(operands.first(ids))) return std::nullopt;
-    const Words literals = operands.subspan(ids);
+    const WordSpan literals = operands.subspan(ids);
     if (opcode == spv::OpCompositeExtract) return extract(operands[0], type, literals);
     if (opcode == spv::OpCompositeInsert) return insert(operands[0], operands[1], literals);
     if (opcode == spv::OpVectorShuffle) return shuffle(type, operands[0], operands[1], literals);
@@ -72,7 +72,7 @@ class Folder {
     return number_type(module_, type) ? fold_scalar(opcode, type, operands) : fold_vector(opcode, type, operands);
   }
 
-  Folded fold_scalar(spv::Op opcode, Id type, Words operands) {
+  Folded fold_scalar(spv::Op opcode, Id type, WordSpan operands) {
     std::vector<Number> numbers;
     for (const Id operand : operands) {
       const auto operand_type = number_type(module_, values_[operand].type);
@@ -84,7 +84,7 @@ class Folder {
     return bits ? Folded({type, *bits}) : std::nullopt;
   }
 
-  Folded fold_vector(spv::Op opcode, Id type, Words operands) {
+  Folded fold_vector(spv::Op opcode, Id type, WordSpan operands) {
     const Instruction* vector = module_.find(type);
     if (vector == nullptr || vector->opcode != spv::OpTypeVector || operands.size() > 3) return std::nullopt;
     std::vector<std::vector<Id>> components;
@@ -103,7 +103,7 @@ class Folder {
     return result;
   }
 
-  Folded extract(Id composite, Id type, Words indices) {
+  Folded extract(Id composite, Id type, WordSpan indices) {
     for (const std::uint32_t index : indices) {
       const std::vector<Id>& parts = values_[composite].parts;
       if (parts.empty()) return Value{type};
@@ -113,7 +113,7 @@ class Folder {
     return values_[composite];
   }
 
-  Folded insert(Id object, Id composite, Words indices) {
+  Folded insert(Id object, Id composite, WordSpan indices) {
     if (indices.empty()) return values_[object];
     std::vector<Value> path;
     for (const std::uint32_t index : indices) {
@@ -127,7 +127,7 @@ class Folder {
     return std::move(path.front());
   }
 
-  Folded shuffle(Id type, Id first, Id second, Words selectors) {
+  Folded shuffle(Id type, Id first, Id second, WordSpan selectors) {
     constexpr std::uint32_t undefined = 0xFFFFFFFF;
     std::vector<Id> components = parts_of(first);
     const std::vector<Id> more = parts_of(second);
@@ -164,7 +164,7 @@ class Folder {
     return parts;
   }
 
-  [[nodiscard]] bool all_known(Words ids) const {
+  [[nodiscard]] bool all_known(WordSpan ids) const {
     return std::ranges::all_of(ids, [&](Id id) { return values_.contains(id); });
   }
 

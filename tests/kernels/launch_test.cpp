@@ -98,10 +98,10 @@ kernel void overwrite_constant(global uint* out) {
 )cl";
 
 /// Arguments as CUDA lays them out.
-class Block {
+class ArgumentBlock {
  public:
   template <class T>
-  Block& add(const T& value, std::size_t alignment = alignof(T)) {
+  ArgumentBlock& add(const T& value, std::size_t alignment = alignof(T)) {
     bytes.resize((bytes.size() + alignment - 1) / alignment * alignment + sizeof value);
     std::memcpy(&bytes[bytes.size() - sizeof value], &value, sizeof value);
     return *this;
@@ -151,7 +151,8 @@ TEST_P(Launches, GiveBuiltInsAndLocalMemory) {
     std::iota(values.begin(), values.end(), 0);
     const Memory memory = memory_of(values);
     const std::uint64_t bytes = 4 * width;
-    kernel("reverse").launch_bytes({groups(1), {width}}, Block().add(memory.address()).add(bytes).add(bytes).bytes);
+    kernel("reverse").launch_bytes({groups(1), {width}},
+                                   ArgumentBlock().add(memory.address()).add(bytes).add(bytes).bytes);
     std::iota(values.rbegin(), values.rend(), 3);
     EXPECT_EQ(numbers_in(memory), values);
   }
@@ -167,7 +168,7 @@ TEST_P(Launches, FollowTheHostsPointers) {
   const Memory a = memory_of(Numbers{1, 2, 3, 4});
   const Memory b = memory_of(Numbers(4));
   const auto launch = [&](const char* name, std::uint64_t first, std::uint64_t second) {
-    kernel(name).launch_bytes({groups(1), {4}}, Block().add(first).add(second).bytes);
+    kernel(name).launch_bytes({groups(1), {4}}, ArgumentBlock().add(first).add(second).bytes);
   };
   launch("in_place", b.address(), a.address());
   EXPECT_THAT(numbers_in(b), ElementsAre(12, 23, 34, 45));
@@ -195,7 +196,7 @@ TEST_P(Launches, FollowTheHostsPointers) {
   const Mixed mixed{2, {0, 0, 100}, {0, 0, 0, 0, 0, 0, 0, 200}, b.address() + 4, 1000};
   std::array<float, 16> many{};
   many.back() = 10000;
-  kernel("by_value").launch_bytes({groups(1), {4}}, Block().add('\1').add(mixed).add(many, sizeof many).bytes);
+  kernel("by_value").launch_bytes({groups(1), {4}}, ArgumentBlock().add('\1').add(mixed).add(many, sizeof many).bytes);
   EXPECT_THAT(numbers_in(b), ElementsAre(104, 11321, 11331, 11341));
 }
 
@@ -205,7 +206,7 @@ TEST_P(Launches, KeepWildPointersFromTheHost) {
   auto out = resident_zeros<std::uint32_t>(5 * numbers.size());
   kernel("wild").launch({groups(1), {5 * 4}}, out, numbers, Addresses(5 * numbers.size()));
   EXPECT_THAT(out.read(), Each(1));
-  kernel("in_place").launch_bytes({groups(1), {4}}, Block().add(numbers[0]).add(numbers[0]).bytes).wait();
+  kernel("in_place").launch_bytes({groups(1), {4}}, ArgumentBlock().add(numbers[0]).add(numbers[0]).bytes).wait();
   EXPECT_THAT(host, Each(0xAAAA));
   kernel("overwrite_constant").launch({groups(1), {20}}, out);
   EXPECT_THAT(out.read(), Each(1));

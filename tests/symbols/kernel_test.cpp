@@ -4,9 +4,9 @@
 #include <cstring>
 #include <numeric>
 
-#include "common/errors.hpp"
 #include "common/shell.hpp"
 #include "spry/spry.hpp"
+#include "symbols/refusal.hpp"
 
 namespace spry {
 namespace {
@@ -24,8 +24,6 @@ Runtime cpu() {
 Program load(std::string_view source, const LoadOptions& options = {}) {
   return cpu().load_source(source, "test.cl", options);
 }
-
-std::string refusal(const std::function<void()>& action) { return message_of(ErrorKind::request, action); }
 
 constexpr std::string_view typed = R"(
 typedef uint index_t;

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "common/devices.hpp"
-#include "common/errors.hpp"
+#include "symbols/refusal.hpp"
 
 namespace spry {
 namespace {
@@ -10,8 +10,6 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using Ints = std::vector<int>;
-
-std::string refusal(const std::function<void()>& action) { return testing::message_of(ErrorKind::request, action); }
 
 class Symbols : public testing::OnDevice {
  protected:

@@ -104,7 +104,7 @@ class Host : public Validated {
     return {reinterpret_cast<std::uint32_t*>(buffer.allocation->mapped()), 4};
   }
 
-  driver::Context context{driver::find_adapters().front(), false};
+  driver::Context context{driver::find_adapters().front(), device::DeviceOptions()};
   const driver::DeviceFunctions& api = context.api;
   VkQueue queue = VK_NULL_HANDLE;
   driver::Batch own{context, 0};

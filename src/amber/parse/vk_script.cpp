@@ -15,10 +15,9 @@ namespace {
 using enum ScalarKind;
 using SlotNumber = std::pair<std::uint32_t, std::uint32_t>;
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t framebuffer = 0;
 
-constexpr Keyword<Stage> stages[] = {
+constexpr Keyword<Stage> section_stages[] = {
     {"vertex", Stage::vertex},
     {"fragment", Stage::fragment},
     {"compute", Stage::compute},
@@ -38,7 +37,7 @@ struct ScalarSpelling {
   ScalarType type;
 };
 
-constexpr ScalarSpelling scalars[] = {
+constexpr ScalarSpelling scalar_spellings[] = {
     {"float", "", "float", {floating, 32}},
     {"double", "d", "double", {floating, 64}},
     {"float16_t", "f16", "half", {floating, 16}},
@@ -52,16 +51,16 @@ constexpr ScalarSpelling scalars[] = {
     {"uint64_t", "u64", "uint64", {unsigned_integer, 64}},
 };
 
-constexpr Keyword<Comparison> comparisons[] = {
+constexpr Keyword<Comparison> comparison_signs[] = {
     {"==", Comparison::equal},         {"~=", Comparison::equal},      {"!=", Comparison::not_equal},
     {"<", Comparison::less},           {"<=", Comparison::less_equal}, {">", Comparison::greater},
     {">=", Comparison::greater_equal},
 };
 
 /// From `uint`, `i16vec3`, `mat3` or `dmat2x4`. A size that is left out is four.
-std::optional<Shape> shape_named(std::string_view name) {
+std::optional<Shape> vk_shape_named(std::string_view name) {
   const auto side = [](char digit) { return digit >= '2' && digit <= '4' ? std::uint32_t(digit - '0') : 0; };
-  for (const ScalarSpelling& scalar : scalars) {
+  for (const ScalarSpelling& scalar : scalar_spellings) {
     if (name == scalar.alone) return Shape{scalar.type};
     if (!name.starts_with(scalar.prefix)) continue;
     const std::string_view rest = name.substr(scalar.prefix.size());
@@ -79,9 +78,11 @@ std::optional<Shape> shape_named(std::string_view name) {
 DataType attribute_type(std::string_view name) {
   if (std::optional<DataType> type = format_type(name)) return std::move(*type);
   const std::size_t slash = name.find('/');
-  const auto* stored = std::ranges::find(scalars, name.substr(0, slash), &ScalarSpelling::gl_name);
-  const std::optional<Shape> seen = slash == npos ? std::nullopt : shape_named(name.substr(slash + 1));
-  if (stored == std::end(scalars) || !seen || seen->columns != 1) bad_program("\"{}\" is not a vertex format", name);
+  const auto* stored = std::ranges::find(scalar_spellings, name.substr(0, slash), &ScalarSpelling::gl_name);
+  const std::optional<Shape> seen =
+      slash == std::string_view::npos ? std::nullopt : vk_shape_named(name.substr(slash + 1));
+  if (stored == std::end(scalar_spellings) || !seen || seen->columns != 1)
+    bad_program("\"{}\" is not a vertex format", name);
   DataType type = lay_out(name, {stored->type, seen->rows}, Packing::std430);
   if (seen->scalar.kind == floating && stored->type.kind != floating) {
     type.format.replace(type.format.size() - 3, 3, "NORM");
@@ -96,7 +97,9 @@ std::uint32_t count_in(std::string_view word, std::string_view what) {
 }
 
 /// Two brackets start an attribute of GLSL.
-std::size_t find_heading(std::string_view line) { return line.starts_with('[') && !line.starts_with("[[") ? 0 : npos; }
+std::size_t find_heading(std::string_view line) {
+  return line.starts_with('[') && !line.starts_with("[[") ? 0 : std::string_view::npos;
+}
 
 class VkParser {
  public:
@@ -158,7 +161,7 @@ class VkParser {
 
   void read_shader(std::string_view heading) {
     if (heading == "vertex shader passthrough") return attach(passthrough_shader(reader_.line()));
-    for (const auto& [name, stage] : stages) {
+    for (const auto& [name, stage] : section_stages) {
       for (const auto& [ending, format] : shader_endings) {
         if (!heading.starts_with(name) || heading.substr(name.size()) != ending) continue;
         Shader shader{reader_.line(), runnable(stage), format, {}, {}, path_, reader_.lines_read()};
@@ -206,7 +209,8 @@ class VkParser {
     while (!reader_.at_end()) {
       const std::string column = reader_.word("a column");
       const std::size_t slash = column.find('/');
-      if (slash == npos) bad_program("\"{}\" is not a column's heading, such as 0/R32G32_SFLOAT", column);
+      if (slash == std::string_view::npos)
+        bad_program("\"{}\" is not a column's heading, such as 0/R32G32_SFLOAT", column);
       const std::uint32_t location = count_in(column.substr(0, slash), "a location");
       const DataType type = attribute_type(column.substr(slash + 1));
       current_.vertices.push_back(vertex_data(add_buffer("vertex data " + column, type), location, type));
@@ -312,12 +316,12 @@ class VkParser {
   SlotNumber read_slot_number() {
     const std::string word = reader_.word("a binding");
     const std::size_t colon = word.find(':');
-    if (colon == npos) return {0, count_in(word, "a binding")};
+    if (colon == std::string_view::npos) return {0, count_in(word, "a binding")};
     return {count_in(word.substr(0, colon), "a set"), count_in(word.substr(colon + 1), "a binding")};
   }
 
   DataType read_type(Packing packing) {
-    const std::optional<Shape> shape = shape_named(reader_.peek());
+    const std::optional<Shape> shape = vk_shape_named(reader_.peek());
     if (!shape) reader_.refuse("a type such as int, vec4 or mat3");
     return lay_out(reader_.word("a type"), *shape, packing);
   }
@@ -384,7 +388,7 @@ class VkParser {
     ExpectNumbers expect{.buffer = *slot->second.descriptors[0].buffer, .offset = read_offset(type)};
     give_type(expect.buffer, type);
     if (reader_.peek() == "~=") expect.tolerances = tolerances_;
-    expect.comparison = reader_.choice(comparisons);
+    expect.comparison = reader_.choice(comparison_signs);
     expect.numbers = read_numbers(type);
     add(std::move(expect));
   }

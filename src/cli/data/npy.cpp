@@ -16,7 +16,7 @@ namespace spry::cli {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
-constexpr int deepest_nesting = 64;
+constexpr int deepest_header_nesting = 64;
 
 /// The part of Python's syntax that headers use. A dictionary's items are its keys and values in turn.
 struct Literal {
@@ -30,7 +30,7 @@ struct Literal {
 Literal parse_literal(std::string_view& text, int depth) {
   const auto skip_separators = [&] {
     text.remove_prefix(std::min(text.find_first_not_of(" \t\n,:"), text.size()));
-    if (text.empty() || depth > deepest_nesting) damaged();
+    if (text.empty() || depth > deepest_header_nesting) damaged();
   };
   skip_separators();
   Literal literal;
@@ -59,7 +59,7 @@ const Literal& lookup(const Literal& dictionary, std::string_view key) {
 }
 
 Shape parse_shape(const Literal& literal) {
-  if (!literal.is_group || literal.items.size() > deepest_nesting) damaged();
+  if (!literal.is_group || literal.items.size() > deepest_header_nesting) damaged();
   Shape shape;
   for (const Literal& length : literal.items) {
     const std::string digits = length.text.substr(0, length.text.find('L'));  // Python 2 wrote `3L`.

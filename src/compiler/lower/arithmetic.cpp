@@ -64,12 +64,12 @@ Expr extract_signed(const Exprs& x) {
   return select(equal(count, 0), 0, (x[0] << (spare - x[1].resize(count.type()))) >> spare);
 }
 
-struct Row {
+struct ArithmeticRow {
   spv::Op opcode;
   Expr (*function)(const Exprs&);
 };
 
-constexpr Row rows[] = {
+constexpr ArithmeticRow arithmetic_rows[] = {
     {spv::OpIAdd, binary<Op::add>},
     {spv::OpISub, binary<Op::sub>},
     {spv::OpIMul, binary<Op::mul>},
@@ -159,7 +159,8 @@ Expr combine_all(const Exprs& components, Op op) {
 }  // namespace
 
 Lowers lower_arithmetic(Lowering& lowering, const Instruction& instruction) {
-  if (const auto* row = std::ranges::find(rows, instruction.opcode, &Row::opcode); row != std::end(rows)) {
+  if (const auto* row = std::ranges::find(arithmetic_rows, instruction.opcode, &ArithmeticRow::opcode);
+      row != std::end(arithmetic_rows)) {
     return lowering.map(instruction.operands, row->function);
   }
   if (const auto* row = std::ranges::find(pair_rows, instruction.opcode, &PairRow::opcode);

@@ -60,14 +60,14 @@ Expr saturate(Expr x, const Conversion& how) {
   return can_exceed ? x.apply(how.from_signed ? Op::smin : Op::umin, most) : x;
 }
 
-struct Row {
+struct ConversionRow {
   spv::Op opcode;
   bool from_signed = false;
   bool to_signed = false;
   bool saturates = false;
 };
 
-constexpr Row rows[] = {
+constexpr ConversionRow conversion_rows[] = {
     {spv::OpConvertFToU},
     {spv::OpConvertFToS, false, true},
     {spv::OpConvertSToF, true},
@@ -125,7 +125,8 @@ Expr convert_number(const Expr& x, const Conversion& how) {
 }
 
 Lowers lower_conversion(Lowering& lowering, const Instruction& instruction) {
-  if (const auto* row = std::ranges::find(rows, instruction.opcode, &Row::opcode); row != std::end(rows)) {
+  if (const auto* row = std::ranges::find(conversion_rows, instruction.opcode, &ConversionRow::opcode);
+      row != std::end(conversion_rows)) {
     Conversion how{
         lowering.types[instruction.type].scalar, row->from_signed, row->to_signed,
         row->saturates || lowering.module.decoration(instruction.result, spv::DecorationSaturatedConversion)};

@@ -27,12 +27,12 @@ Expr elementary(const Exprs& x) {
 
 Expr highest_bit(const Expr& x) { return (ir::bits_of(x.type()) - 1) - x.apply(Op::leading_zeros); }
 
-struct Row {
+struct GlslRow {
   GLSLstd450 instruction;
   Expr (*function)(const Exprs&);
 };
 
-constexpr Row component_rows[] = {
+constexpr GlslRow component_rows[] = {
     {GLSLstd450Round, unary<Op::round_even>},
     {GLSLstd450RoundEven, unary<Op::round_even>},
     {GLSLstd450Trunc, unary<Op::trunc>},
@@ -196,7 +196,7 @@ Value lower_vector_instruction(Lowering& lowering, const Instruction& instructio
 
 Value lower_glsl_instruction(Lowering& lowering, const Instruction& instruction) {
   const std::uint32_t number = instruction.operand(1);
-  for (const Row& row : component_rows) {
+  for (const GlslRow& row : component_rows) {
     if (row.instruction == number) return lowering.map(instruction.operands_from(2), row.function);
   }
   for (const NormalisedRow& row : normalised_rows) {

@@ -83,7 +83,7 @@ std::vector<SamplerVariant> all_samplers(const Lowering& lowering) {
 }
 
 /// Takes the bits of a number of the other kind, which only a kernel or a handle of unknown origin can meet.
-Expr converted(const Expr& number, Type type, bool is_signed) {
+Expr as_texel_number(const Expr& number, Type type, bool is_signed) {
   if (ir::is_float(type))
     return (ir::is_float(number.type()) ? number : number.as_float()).convert(Op::float_convert, type);
   return (ir::is_float(number.type()) ? number.as_integer() : number).resize(type, is_signed);
@@ -208,21 +208,21 @@ Exprs Image::for_its_variant(const Body& body) const {
         const format::Format format =
             format::one_aspect(bound != nullptr ? *bound : format::named("r32float"), variant.stencil);
         Exprs color = body(variant, format);
-        for (Expr& each : color) each = converted(each, texel_type, format.kind() == ScalarKind::signed_integer);
+        for (Expr& each : color) each = as_texel_number(each, texel_type, format.kind() == ScalarKind::signed_integer);
         return color;
       });
 }
 
 Exprs components_at_32_bits(Lowering& lowering, Id id) {
   Exprs parts = lowering.components(id);
-  for (Expr& part : parts) part = converted(part, ir::is_float(part.type()) ? Type::f32 : Type::i32, true);
+  for (Expr& part : parts) part = as_texel_number(part, ir::is_float(part.type()) ? Type::f32 : Type::i32, true);
   return parts;
 }
 
 Value as_result(Lowering& lowering, Id type, Exprs color) {
   const TypeInfo& result = lowering.types[type];
   color.resize(result.parts, color.at(0));
-  for (Expr& each : color) each = converted(each, result.scalar, result.is_signed);
+  for (Expr& each : color) each = as_texel_number(each, result.scalar, result.is_signed);
   return color;
 }
 

@@ -10,12 +10,12 @@
 namespace spry::compiler {
 namespace {
 
-struct Row {
+struct CombiningRow {
   spv::Op opcode;
   Op combine;
 };
 
-constexpr Row combining[] = {
+constexpr CombiningRow combining[] = {
     {spv::OpGroupNonUniformIAdd, Op::add},
     {spv::OpGroupNonUniformFAdd, Op::fadd},
     {spv::OpGroupNonUniformIMul, Op::mul},
@@ -60,7 +60,8 @@ class GroupOperation {
         lane_(lowering.expr(lowering.builder.program().floating(Op::lane_index, Type::i32))) {}
 
   Value lower() {
-    if (const auto* row = std::ranges::find(combining, instruction_.opcode, &Row::opcode); row != std::end(combining)) {
+    if (const auto* row = std::ranges::find(combining, instruction_.opcode, &CombiningRow::opcode);
+        row != std::end(combining)) {
       return lowering_.map(operands_.subspan(1, 1), [&](const Exprs& x) { return combine(row->combine, x[0]); });
     }
     switch (instruction_.opcode) {
@@ -93,7 +94,7 @@ class GroupOperation {
     if (opcode == spv::OpGroupBroadcast) return broadcast_to_workgroup();
     if (opcode == spv::OpGroupAll) return combine_gangs(Op::bit_and, lower_scalar(), gang_count());
     if (opcode == spv::OpGroupAny) return combine_gangs(Op::bit_or, lower_scalar(), gang_count());
-    const Op op = std::ranges::find(combining, opcode, &Row::opcode)->combine;
+    const Op op = std::ranges::find(combining, opcode, &CombiningRow::opcode)->combine;
     return lowering_.map(operands_.subspan(1, 1), [&](const Exprs& x) {
       const Expr total =
           emit(Op::reduce, x[0].type(), {without_nans(op, x[0]), lowering_.u32(lowering_.grid.width)}, op);

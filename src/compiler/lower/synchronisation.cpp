@@ -8,12 +8,12 @@ namespace {
 
 constexpr std::uint64_t by(Op op) { return static_cast<std::uint64_t>(op); }
 
-struct Row {
+struct UpdateRow {
   spv::Op opcode;
   std::uint64_t update;
 };
 
-constexpr Row updates[] = {
+constexpr UpdateRow updates[] = {
     {spv::OpAtomicExchange, ir::Update::exchange},
     {spv::OpAtomicCompareExchange, ir::Update::compare_exchange},
     {spv::OpAtomicIAdd, by(Op::add)},
@@ -103,7 +103,7 @@ Lowers lower_atomic(Lowering& lowering, const Instruction& instruction) {
       return loaded;
     }
     default:
-      if (std::ranges::find(updates, instruction.opcode, &Row::opcode) == std::end(updates)) return std::nullopt;
+      if (std::ranges::find(updates, instruction.opcode, &UpdateRow::opcode) == std::end(updates)) return std::nullopt;
       return update(instruction.opcode, {operand(3)});
   }
 }
@@ -113,7 +113,7 @@ Lowers lower_atomic(Lowering& lowering, const Instruction& instruction) {
 Expr update_atomically(Lowering& lowering, spv::Op opcode, const Address& address, const Exprs& values) {
   Nodes operands{address.base, address.size, address.offset};
   operands.insert(operands.end(), values.begin(), values.end());
-  const std::uint64_t how = std::ranges::find(updates, opcode, &Row::opcode)->update;
+  const std::uint64_t how = std::ranges::find(updates, opcode, &UpdateRow::opcode)->update;
   return lowering.expr(lowering.builder.emit(Op::atomic, values[0].type(), operands, how));
 }
 

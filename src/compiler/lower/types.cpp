@@ -43,7 +43,7 @@ void use_kernel_layout(TypeInfo& type) {
     type.alignment = std::max<std::uint64_t>(type.natural_size, 1);
 }
 
-[[noreturn]] void refuse(spv::Op type) {
+[[noreturn]] void refuse_type(spv::Op type) {
   constexpr std::pair<spv::Op, std::string_view> features[] = {
       {spv::OpTypeFunction, "function pointers"},
       {spv::OpTypePipe, "pipes"},
@@ -160,7 +160,7 @@ TypeInfo TypeTable::describe(const spirv::Instruction& declaration) {
       type.natural_size = sizeof(ImageDescriptor);  // So an array of descriptors is indexed like any other.
       static_assert(sizeof(ImageDescriptor) >= 2 * TypeInfo::handle_parts * sizeof(std::uint64_t));
       break;
-    default: refuse(declaration.opcode);
+    default: refuse_type(declaration.opcode);
   }
   return type;
 }

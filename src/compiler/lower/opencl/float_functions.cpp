@@ -182,13 +182,13 @@ Expr sign(const Exprs& x) {
   return select(abs(x[0]) > 0, copy_sign(x[0].like(1), x[0]), select(is_nan(x[0]), 0, x[0]));
 }
 
-struct Row {
+struct FloatRow {
   cl::Entrypoints instruction;
   Function function;
 };
 
 // These work in their operands' own type, and under the instruction's own flags.
-constexpr Row plain_rows[] = {
+constexpr FloatRow plain_rows[] = {
     {cl::Fabs, unary<Op::fabs>},
     {cl::Floor, unary<Op::floor>},
     {cl::Ceil, unary<Op::ceil>},
@@ -239,7 +239,7 @@ Expr gamma_sign(const Exprs& x) {
 }
 
 // What an instruction stores through its last operand.
-constexpr Row second_results[] = {
+constexpr FloatRow second_results[] = {
     {cl::Fract, unary<Op::floor>},
     {cl::Modf, unary<Op::trunc>},
     {cl::Frexp, [](const Exprs& x) { return maths::frexp(x[0]).second; }},
@@ -254,7 +254,7 @@ constexpr Row second_results[] = {
 };
 
 Lowers lower_componentwise(Lowering& lowering, std::uint32_t number, std::span<const Id> operands) {
-  if (const auto* row = std::ranges::find(plain_rows, number, &Row::instruction); row != std::end(plain_rows)) {
+  if (const auto* row = std::ranges::find(plain_rows, number, &FloatRow::instruction); row != std::end(plain_rows)) {
     return lowering.map(operands, row->function);
   }
   const ElementaryRow* row = find_elementary(number == cl::Sincos   ? cl::Sin
@@ -297,7 +297,8 @@ Lowers lower_float_function(Lowering& lowering, const Instruction& instruction) 
     return product;
   }
   if (number >= cl::Distance && number <= cl::Fast_normalize) return geometric(lowering, number, operands);
-  if (const auto* row = std::ranges::find(second_results, number, &Row::instruction); row != std::end(second_results)) {
+  if (const auto* row = std::ranges::find(second_results, number, &FloatRow::instruction);
+      row != std::end(second_results)) {
     const Value pointer = lowering.value(operands.back());
     operands = operands.first(operands.size() - 1);
     store_row(lowering, pointer.address(), lowering.map(operands, row->function), pointer.placement.flags);

@@ -65,12 +65,12 @@ Expr select_bits(const Exprs& x) {
   return (x[0].as_integer() ^ (differing & x[2].as_integer())).convert(Op::bitcast, x[0].type());
 }
 
-struct Row {
+struct IntegerRow {
   cl::Entrypoints instruction;
   Expr (*function)(const Exprs&);
 };
 
-constexpr Row integer_rows[] = {
+constexpr IntegerRow integer_rows[] = {
     {cl::SAbs, [](const Exprs& x) { return abs(x[0]); }},
     {cl::UAbs, [](const Exprs& x) { return x[0]; }},
     {cl::SAbs_diff, [](const Exprs& x) { return max(x[0], x[1]) - min(x[0], x[1]); }},
@@ -211,7 +211,8 @@ Exprs read_clock(Lowering& lowering, const Instruction& instruction) {
 Lowers lower_opencl_instruction(Lowering& lowering, const Instruction& instruction) {
   const std::uint32_t number = instruction.operand(1);
   const std::span<const Id> operands = instruction.operands_from(2);
-  if (const auto* row = std::ranges::find(integer_rows, number, &Row::instruction); row != std::end(integer_rows)) {
+  if (const auto* row = std::ranges::find(integer_rows, number, &IntegerRow::instruction);
+      row != std::end(integer_rows)) {
     return lowering.map(operands, row->function);
   }
   if (const auto* row = std::ranges::find(access_rows, number, &AccessRow::instruction); row != std::end(access_rows)) {

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+
+#include "common/errors.hpp"
+
+namespace spry {
+
+inline std::string refusal(const std::function<void()>& action) {
+  return testing::message_of(ErrorKind::request, action);
+}
+
+}  // namespace spry
