@@ -1,8 +1,20 @@
+set(devices vulkan)
+if(SPRY_CPU)
+  list(APPEND devices cpu)
+endif()
+if(TARGET wgpu_native)
+  list(APPEND devices webgpu)
+endif()
+
 foreach(example saxpy particles)
   add_executable(example_${example} ${example}.cpp)
   target_link_libraries(example_${example} PRIVATE spry::spry)
-  add_test(NAME examples.${example} COMMAND example_${example} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_property(TEST examples.${example} PROPERTY ENVIRONMENT SPRY_DEVICE=cpu,vulkan SPRY_CACHE=${PROJECT_BINARY_DIR}/test-cache)
+  foreach(device ${devices})
+    add_test(NAME examples.${example}/${device} COMMAND example_${example} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(
+      examples.${example}/${device} PROPERTIES SKIP_REGULAR_EXPRESSION "cannot use ${device}" ENVIRONMENT
+                                               "SPRY_DEVICE=${device};SPRY_CACHE=${PROJECT_BINARY_DIR}/test-cache")
+  endforeach()
 endforeach()
 
 # tests/examples compares the pictures of these two between the devices.

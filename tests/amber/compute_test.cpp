@@ -86,6 +86,7 @@ TEST_P(Dispatches, NarrowFormatsReadTheSameWhetherOrNotTheDeviceHasThem) {
       {"R8_SRGB DIM_2D WIDTH 2 HEIGHT 1 DATA 0 188", "50 0 0 100"},
       {"B8G8R8_SNORM DIM_2D WIDTH 2 HEIGHT 1 DATA 1 2 3 127 0 -127", "-100 0 100 100"}};
   for (const auto& [image, color] : cases) {
+    if (GetParam() == "webgpu" && image.starts_with("B8G8R8")) GTEST_SKIP() << "WebGPU has no bgra8snorm";
     EXPECT_EQ(
         amber(
             "BUFFER out DATA_TYPE int32 SIZE 8 FILL 9\nSAMPLER x\nIMAGE m FORMAT " + image + " END\n" +
@@ -147,6 +148,7 @@ TEST_P(Dispatches, AShadersFaultIsShownAtItsLineInTheScript) {
 }
 
 TEST_P(Dispatches, SubgroupsHaveTheRequiredSize) {
+  if (GetParam() == "webgpu") GTEST_SKIP() << "WebGPU cannot require a subgroup size";
   EXPECT_EQ(
       amber("DEVICE_FEATURE SubgroupSizeControl.subgroupSizeControl\n" + out_buffer +
             dispatch("#extension GL_KHR_shader_subgroup_basic : require\nlayout(local_size_x = 119) in;" + out_block +

@@ -152,7 +152,7 @@ TEST_P(RenderCommand, MistakesAreRefusedByNameAndWriteNothing) {
   EXPECT_FALSE(std::filesystem::exists(scratch.folder() / "out.png"));
 }
 
-INSTANTIATE_TEST_SUITE_P(, RenderCommand, ::testing::Values("cpu", "vulkan"),
+INSTANTIATE_TEST_SUITE_P(, RenderCommand, ::testing::Values("cpu", "vulkan", "webgpu"),
                          [](const ::testing::TestParamInfo<std::string>& device) { return device.param; });
 
 }  // namespace

@@ -39,6 +39,6 @@ class OnDevice : public ::testing::TestWithParam<std::string> {
 
 }  // namespace spry::testing
 
-#define SPRY_ON_EACH_DEVICE(Suite)                                      \
-  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("cpu", "vulkan"), \
+#define SPRY_ON_EACH_DEVICE(Suite)                                                \
+  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("cpu", "vulkan", "webgpu"), \
                            [](const ::testing::TestParamInfo<std::string>& device) { return device.param; })

@@ -1,4 +1,4 @@
-// The examples draw the same pictures on both devices.
+// The examples draw the same pictures on every device.
 #include <fmt/core.h>
 #include <png.h>
 
@@ -38,9 +38,10 @@ void expect_alike(const std::vector<std::uint8_t>& left, const std::vector<std::
 class Examples : public InShell {
  protected:
   void SetUp() override {
-    const std::vector<DeviceInfo> devices = list_devices().available;
+    devices_ = list_devices().available;
     for (const DeviceKind kind : {DeviceKind::cpu, DeviceKind::vulkan}) {
-      if (std::ranges::count(devices, kind, &DeviceInfo::kind) == 0) GTEST_SKIP() << "this needs both devices";
+      if (std::ranges::count(devices_, kind, &DeviceInfo::kind) == 0)
+        GTEST_SKIP() << "this needs the CPU and Vulkan devices";
     }
   }
 
@@ -52,17 +53,27 @@ class Examples : public InShell {
         "");
     return read_png(scratch.folder() / (device + ".png"));
   }
+
+  void expect_alike_elsewhere(const std::string& example, const std::vector<std::uint8_t>& drawn) const {
+    for (const DeviceInfo& device : devices_) {
+      SCOPED_TRACE(device.id);
+      if (device.kind != DeviceKind::cpu) expect_alike(drawn, picture(example, device.id));
+    }
+  }
+
+ private:
+  std::vector<DeviceInfo> devices_;
 };
 
 TEST_F(Examples, ShadowsAreAsTheManualShowsThem) {
   const std::vector<std::uint8_t> drawn = picture("shadows", "cpu");
-  expect_alike(drawn, picture("shadows", "vulkan"));
+  expect_alike_elsewhere("shadows", drawn);
   expect_alike(drawn, read_png(SPRY_SOURCES "/docs/images/shadows.png"));
 }
 
 TEST_F(Examples, TheFountainRises) {
   const std::vector<std::uint8_t> drawn = picture("fountain", "cpu");
-  expect_alike(drawn, picture("fountain", "vulkan"));
+  expect_alike_elsewhere("fountain", drawn);
   std::size_t lit = 0;
   for (std::size_t red = 0; red < drawn.size() / 2; red += 4) lit += drawn[red] > 32 ? 1 : 0;
   EXPECT_GT(lit, 5000) << "pixels of the upper half";

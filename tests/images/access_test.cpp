@@ -39,6 +39,7 @@ void main() {
 }
 
 TEST_P(Images, AtomicsCountEveryInvocation) {
+  if (GetParam() == "webgpu") GTEST_SKIP() << "WebGPU has no atomics on images";
   const Texture counts = runtime().texture({.width = 3, .height = 2, .format = "r32uint"});
   const auto highest = resident_zeros<int>(2);
   const ComputePipeline pipeline = compute(R"(

@@ -73,6 +73,7 @@ class Sampling : public Probe {
         for (float& part : input) part = static_cast<float>(uniform(-2.5, 2.5));
         details.push_back(static_cast<float>(uniform(-1, 3.5)));
       }
+      if (GetParam() == "webgpu" && round % 4 != 0) continue;  // There each sampler takes a long compilation.
       const Vec4s actual =
           evaluate(pipeline, {{"image", sampled(texture, runtime().sampler(sampler))}, {"details", details}}, inputs);
       const ReferenceSampler reference(texture, sampler);

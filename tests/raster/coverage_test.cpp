@@ -93,6 +93,11 @@ TEST_P(Coverage, NearAndFarClipUnlessDepthIsClamped) {
 }
 
 TEST_P(Coverage, ClipDistancesCutAndCullDistancesDropWholePrimitives) {
+  const std::string_view clipped = R"(
+    layout(location = 0) in vec4 p;
+    void main() { gl_Position = p; gl_ClipDistance[0] = p.x + 0.5; gl_ClipDistance[1] = 0.5 - p.y; })";
+  EXPECT_EQ(hits({at(0, 0), at(8, 0), at(0, 8)}, {}, clipped), ".111 .111 .111 ....");
+  if (GetParam() == "webgpu") GTEST_SKIP() << "WebGPU has no cull distances";
   const std::string_view vertex = R"(
     layout(location = 0) in vec4 p;
     out gl_PerVertex { vec4 gl_Position; float gl_ClipDistance[2]; float gl_CullDistance[1]; };
@@ -106,8 +111,9 @@ TEST_P(Coverage, PointsAreSquaresAndLinesRectangles) {
   EXPECT_EQ(hits({at(1, 1), at(2.75, 2.25)}, {.topology = Topology::points}, sized), "11.. 1111 ..11 ....");
   EXPECT_EQ(hits({at(0, 0.5), at(3, 0.5), at(3.5, 4), at(3.5, 2)}, {.topology = Topology::lines}),
             "111. .... ...1 ...1");
-  EXPECT_EQ(hits({at(1, 2), at(3, 2)}, {.topology = Topology::line_strip, .line_width = 2}), ".... .11. .11. ....");
   EXPECT_EQ(hits({at(0, 0.5, -0.5), at(4, 0.5, 1.5)}, {.topology = Topology::lines}), ".11. .... .... ....");
+  if (GetParam() == "webgpu") GTEST_SKIP() << "WebGPU has no wide lines";
+  EXPECT_EQ(hits({at(1, 2), at(3, 2)}, {.topology = Topology::line_strip, .line_width = 2}), ".... .11. .11. ....");
 }
 
 TEST_P(Coverage, PolygonModesDrawTheCornersOrEdgesOfWhatIsNotCulled) {

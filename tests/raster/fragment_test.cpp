@@ -115,6 +115,7 @@ TEST_P(Fragments, SamplesHaveTheStandardPositionsAndCentroidsStayInside) {
       pixel_of(draw(vertex, painting("color = 4 * vec4(v.x, c.x < 1.25, gl_SampleMaskIn[0], 1);", inputs), state, left),
                1, 0),
       Pointwise(FloatNear(1e-2), Floats{1.5, 1, 4, 1}));
+  if (GetParam() == "webgpu") GTEST_SKIP() << "WebGPU has no interpolation functions";
   const std::string apart =
       painting("color = 4 * vec4(gl_SamplePosition, gl_SampleID, interpolateAtSample(v, 1).x);", inputs);
   EXPECT_THAT(pixel_of(draw(vertex, apart, state, left), 1, 0),
@@ -174,11 +175,12 @@ TEST_P(Fragments, EachStencilOperationActsThroughTheWriteMaskOnItsOwnFace) {
   EXPECT_EQ(after({.pass = Operation::increment_wrap}, 255), 0);
   EXPECT_EQ(after({.pass = Operation::decrement}, 0), 0);
   EXPECT_EQ(after({.pass = Operation::decrement_wrap}, 0), 255);
-  EXPECT_EQ(after({.pass = Operation::invert, .write_mask = 0x0F}, 0x11), 0x1E);
   EXPECT_EQ(after({.depth_fail = Operation::zero}, 9, 0.75), 0);
   const StencilFace less{.compare = Compare::less, .fail = Operation::replace, .reference = 0x12, .compare_mask = 0x0F};
   EXPECT_EQ(after(less, 0x03), 0x03);
   EXPECT_EQ(after(less, 0x22), 0x12);
+  if (GetParam() == "webgpu") GTEST_SKIP() << "WebGPU has no write mask for each face";
+  EXPECT_EQ(after({.pass = Operation::invert, .write_mask = 0x0F}, 0x11), 0x1E);
 }
 
 TEST_P(Fragments, EachBlendFactorAndOperationFollowsItsFormula) {

@@ -84,6 +84,7 @@ TEST_P(Pipelines, ATextureThatBothStagesReadGoesByEitherName) {
 }
 
 TEST_P(Pipelines, BufferReferencesOfBothStagesKeepTheirTypes) {
+  if (GetParam() == "webgpu") GTEST_SKIP() << "WebGPU has no buffer addresses";
   const std::string extension = "#extension GL_EXT_buffer_reference : require\n";
   const RenderPipeline both = mixing(extension + "layout(buffer_reference) readonly buffer R { float r; };" +
                                          "layout(binding = 0) uniform A { R a; };",

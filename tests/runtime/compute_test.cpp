@@ -205,6 +205,7 @@ TEST_P(Residents, RangesAndRawBytes) {
 }
 
 TEST_P(Residents, ServeAsBufferReferences) {
+  if (GetParam() == "webgpu") GTEST_SKIP() << "WebGPU has no buffer addresses";
   struct Node {
     std::uint32_t value;
     Value next;

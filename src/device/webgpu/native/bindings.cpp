@@ -169,7 +169,7 @@ class Encoder::Binder {
           encoder_.context_,
           TextureOptions{.width = codes, .format = "rgba8unorm-srgb", .usage = TextureUsage::sampled});
       WriteTexture write{whole_level(encoder_.srgb_codes_), Bytes(std::size_t{4} * codes)};
-      for (std::size_t code = 0; code < codes; ++code) write.bytes[4 * code] = static_cast<std::byte>(code);
+      for (std::size_t i = 0; i < write.bytes.size(); ++i) write.bytes[i] = static_cast<std::byte>(i / 4);
       encoder_.add(write);
     }
     return encoder_.view_of({encoder_.srgb_codes_});

@@ -123,6 +123,10 @@ bool can_signal(const Module& module) {
 }
 
 std::string lacking_mode(spv::ExecutionMode mode, const Abilities& abilities) {
+  // A geometry stage is refused when it is asked for, and does not keep a module's other entries from running.
+  if (mode == spv::ExecutionModeInvocations ||
+      (mode >= spv::ExecutionModeInputPoints && mode <= spv::ExecutionModeOutputTriangleStrip))
+    return "";
   const bool known = std::ranges::find(known_modes, mode) != std::end(known_modes) ||
                      (mode == spv::ExecutionModeEarlyFragmentTests && abilities.early_depth_test);
   return known ? "" : spirv::name_of(mode);

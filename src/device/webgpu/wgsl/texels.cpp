@@ -14,6 +14,11 @@ std::uint64_t largest(const Channel& channel) {
   return (std::uint64_t{1} << (channel.bits - (is_signed ? 1 : 0))) - 1;
 }
 
+std::string srgb_texel(Translator& translator, const std::string& code) {
+  return fmt::format("textureLoad({}, vec2<u32>({}, 0u), 0)", translator.bind({.kind = Resource::Kind::srgb_codes}),
+                     code);
+}
+
 std::string decode(Translator& translator, const Channel& channel, const std::string& bits,
                    const std::string& exponent) {
   const std::string with_sign = fmt::format("extractBits(bitcast<i32>({}), 0u, {}u)", bits, channel.bits);
@@ -25,9 +30,7 @@ std::string decode(Translator& translator, const Channel& channel, const std::st
     case Numeric::sscaled: return fmt::format("f32({})", with_sign);
     case Numeric::uint: return bits;
     case Numeric::sint: return with_sign;
-    case Numeric::srgb:
-      return fmt::format("textureLoad({}, vec2<u32>({}, 0u), 0).x",
-                         translator.bind({.kind = Resource::Kind::srgb_codes}), bits);
+    case Numeric::srgb: return srgb_texel(translator, bits) + ".x";
     case Numeric::sfloat: return translator.from_bits(bits, {NumberType::Kind::floating, channel.bits});
     case Numeric::ufloat: return fmt::format("unpack2x16float({} << {}u).x", bits, 15 - channel.bits);
     case Numeric::shared_exponent: return fmt::format("ldexp(f32({}), i32({}) - 24)", bits, exponent);
@@ -71,6 +74,8 @@ std::string decode_texel(Translator& translator, const format::Format& format, c
       channels[i] = translator.from_bits(
           fmt::format("(u64({}) | (u64({}) << 32u))", field(channel.offset, 32), field(channel.offset + 32, 32)),
           {format.kind() == ScalarKind::floating ? NumberType::Kind::floating : NumberType::Kind::integer, 64});
+    } else if (i == 3 && format.channels[0].numeric == Numeric::srgb) {
+      channels[i] = srgb_texel(translator, field(channel.offset, channel.bits)) + ".w";
     } else {
       channels[i] = decode(translator, channel, field(channel.offset, channel.bits), exponent);
     }

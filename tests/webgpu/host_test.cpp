@@ -1,0 +1,162 @@
+// Choosing the device, and living inside an application that has its own.
+#include <gmock/gmock.h>
+#include <webgpu.h>
+
+#include <cstring>
+
+#include "common/errors.hpp"
+#include "common/shell.hpp"
+#include "spry/spry.hpp"
+#include "spry/webgpu.hpp"
+
+namespace spry::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using Words = std::vector<std::uint32_t>;
+
+constexpr const char* doubling = R"(#version 450
+  layout(binding = 0) buffer Data { uint data[]; };
+  layout(push_constant) uniform Step { uint added; };
+  void main() { data[gl_GlobalInvocationID.x] = data[gl_GlobalInvocationID.x] * 2 + added; })";
+
+/// A device with WebGPU's default limits and no optional feature.
+class Host : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    const auto keep = [](auto, auto handle, WGPUStringView, void* into, void*) {
+      *static_cast<decltype(handle)*>(into) = handle;
+    };
+    wgpuInstanceRequestAdapter(instance, nullptr, {nullptr, WGPUCallbackMode_AllowSpontaneous, keep, &adapter});
+    if (adapter == nullptr) GTEST_SKIP() << "WebGPU finds no driver";
+    const WGPUDeviceDescriptor descriptor{
+        .deviceLostCallbackInfo = {
+            .callback = [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView, void*, void*) {}}};
+    wgpuAdapterRequestDevice(adapter, &descriptor, {nullptr, WGPUCallbackMode_AllowSpontaneous, keep, &device});
+    queue = wgpuDeviceGetQueue(device);
+    gpu = webgpu::adopt_device({device, adapter});
+  }
+
+  [[nodiscard]] WGPUBuffer buffer(const Words& words,
+                                  WGPUBufferUsage usage = WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc) const {
+    const WGPUBufferDescriptor descriptor{.usage = usage | WGPUBufferUsage_CopyDst, .size = 4 * words.size()};
+    WGPUBuffer made = wgpuDeviceCreateBuffer(device, &descriptor);
+    wgpuQueueWriteBuffer(queue, made, 0, words.data(), descriptor.size);
+    return made;
+  }
+
+  [[nodiscard]] WGPUTexture two_texels() const {
+    const WGPUTextureDescriptor descriptor{.usage = WGPUTextureUsage_TextureBinding |
+                                                    WGPUTextureUsage_RenderAttachment | WGPUTextureUsage_CopySrc |
+                                                    WGPUTextureUsage_CopyDst,
+                                           .dimension = WGPUTextureDimension_2D,
+                                           .size = {2, 1, 1},
+                                           .format = WGPUTextureFormat_BGRA8Unorm,
+                                           .mipLevelCount = 1,
+                                           .sampleCount = 1};
+    return wgpuDeviceCreateTexture(device, &descriptor);
+  }
+
+  static Words words_of(const Resident<>& resident) {
+    const std::vector<std::byte> bytes = resident.read_bytes();
+    Words words(bytes.size() / 4);
+    std::memcpy(words.data(), bytes.data(), bytes.size());
+    return words;
+  }
+
+  WGPUInstance instance = wgpuCreateInstance(nullptr);
+  WGPUAdapter adapter = nullptr;
+  WGPUDevice device = nullptr;
+  WGPUQueue queue = nullptr;
+  std::optional<Runtime> gpu;
+};
+
+TEST_F(Host, RecordsIntoItsEncoderAndLeavesItsObjectsAlive) {
+  WGPUBuffer own = buffer({1, 2, 3});
+  {
+    const Resident<> data = webgpu::adopt_buffer(*gpu, own);
+    const ComputePipeline step = gpu->load_source(doubling, "step.comp").compute();
+    Frame frame = gpu->frame();
+    frame.run(step, {{"data", data}, {"added", 1}}, threads(3));
+    WGPUCommandEncoder encoder = wgpuDeviceCreateCommandEncoder(device, nullptr);
+    webgpu::record(frame, encoder);
+    // This comes first, and its plain values do not replace the recorded ones.
+    step.run({{"data", data}, {"added", 10}}, threads(3));
+    EXPECT_THAT(words_of(data), ElementsAre(12, 14, 16));
+    WGPUCommandBuffer commands = wgpuCommandEncoderFinish(encoder, nullptr);
+    wgpuQueueSubmit(queue, 1, &commands);
+  }
+  gpu = webgpu::adopt_device({device});
+  EXPECT_THAT(words_of(webgpu::adopt_buffer(*gpu, own)), ElementsAre(25, 29, 33));
+}
+
+TEST_F(Host, DrawsItsTextureToItsViewWithItsSampler) {
+  Texture source = webgpu::adopt_texture(*gpu, two_texels());
+  source.write(std::vector<float>{1, 0, 0, 1, 0, 0, 1, 1});
+  const WGPUSamplerDescriptor repeating{.addressModeU = WGPUAddressMode_Repeat, .lodMaxClamp = 1, .maxAnisotropy = 1};
+  const Sampler sampler = webgpu::adopt_sampler(*gpu, wgpuDeviceCreateSampler(device, &repeating));
+  WGPUTexture target = two_texels();
+  const Texture view =
+      webgpu::adopt_view(*gpu, wgpuTextureCreateView(target, nullptr), {.width = 2, .format = "bgra8unorm"});
+  const Program shift = gpu->load_source(R"(#version 450
+    layout(binding = 0) uniform sampler2D picture;
+    layout(location = 0) out vec4 color;
+    void main() { color = texture(picture, gl_FragCoord.xy / vec2(2, 1) + vec2(0.5, 0)); })",
+                                         "shift.frag");
+  Frame frame = gpu->frame();
+  frame.pass({.colors = {{view}}})
+      .draw(shift.render({.targets = {{"bgra8unorm"}}}), {{"picture", sampled(source, sampler)}});
+  frame.submit();
+  EXPECT_THAT(webgpu::adopt_texture(*gpu, target).read(), ElementsAre(0, 0, 1, 1, 1, 0, 0, 1));
+  EXPECT_THAT(message_of(ErrorKind::request, [&] { return view.read(); }), HasSubstr("adopt its texture instead"));
+}
+
+TEST_F(Host, MistakesAreErrors) {
+  const ComputePipeline step = gpu->load_source(doubling, "step.comp").compute();
+  const auto run_on = [&](WGPUBuffer own) {
+    step.run({{"data", webgpu::adopt_buffer(*gpu, own)}, {"added", 0}}, threads(1));
+  };
+  EXPECT_THAT(message_of(ErrorKind::request, [&] { run_on(nullptr); }), HasSubstr("null"));
+  EXPECT_THAT(message_of(ErrorKind::request, [&] { run_on(buffer({1}, WGPUBufferUsage_Vertex)); }),
+              HasSubstr("WGPUBufferUsage_Storage"));
+  WGPUBuffer destroyed = buffer({1});
+  run_on(destroyed);
+  gpu->wait();
+  wgpuBufferDestroy(destroyed);
+  EXPECT_THAT(message_of(ErrorKind::unsupported, [&] { run_on(destroyed); }), HasSubstr("destroyed"));
+  EXPECT_THAT(message_of(ErrorKind::request,
+                         [&] { return webgpu::adopt_buffer(create_runtime({.devices = {"webgpu"}}), destroyed); }),
+              HasSubstr("adopted their device"));
+  EXPECT_THAT(message_of(ErrorKind::unsupported,
+                         [&] {
+                           return gpu->load_source(
+                               "#version 450\nlayout(binding = 0) buffer B { double x; };\nvoid main() { x = 1; }",
+                               "a.comp");
+                         }),
+              HasSubstr("Float64"));
+}
+
+TEST_F(Host, ALostDeviceIsAnError) {
+  const ComputePipeline step = gpu->load_source(doubling, "step.comp").compute();
+  const auto data = resident(Words{1});
+  step.run({{"data", data}, {"added", 0}}, threads(1));
+  wgpuDeviceDestroy(device);
+  EXPECT_THAT(message_of(ErrorKind::stopped, [&] { step.run({{"data", data}, {"added", 0}}, threads(1)); }),
+              HasSubstr("lost"));
+  EXPECT_THAT(message_of(ErrorKind::stopped, [&] { return data.read(); }), HasSubstr("lost"));
+  EXPECT_THAT(message_of(ErrorKind::stopped, [&] { return gpu->texture({}); }), HasSubstr("lost"));
+}
+
+using Library = InShell;
+
+TEST_F(Library, OfAnotherVersionOrMissingIsRefused) {
+  ::setenv("OTHER", OTHER_WGPU, 1);
+  EXPECT_THAT(result_of("SPRY_WEBGPU_LIBRARY=\"$OTHER\" spry devices"),
+              HasSubstr("wgpu-native 25.0.2, but spry was built with the headers of 27"));
+  EXPECT_THAT(result_of("SPRY_WEBGPU_LIBRARY=./none.so spry devices"),
+              HasSubstr("SPRY_WEBGPU_LIBRARY names cannot be opened"));
+}
+
+}  // namespace
+}  // namespace spry::testing
