@@ -31,6 +31,9 @@ class thread_block : public thread_group {
                      (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x, true) {}
 
   static SPRY_MEMBER void sync() { __syncthreads(); }
+  static SPRY_MEMBER unsigned int size() { return thread_block().thread_group::size(); }
+  static SPRY_MEMBER unsigned int num_threads() { return size(); }
+  static SPRY_MEMBER unsigned int thread_rank() { return thread_block().thread_group::thread_rank(); }
   static SPRY_MEMBER dim3 group_index() { return blockIdx; }
   static SPRY_MEMBER dim3 thread_index() { return threadIdx; }
   static SPRY_MEMBER dim3 group_dim() { return blockDim; }

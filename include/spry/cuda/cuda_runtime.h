@@ -74,6 +74,16 @@ cudaError_t cudaOccupancyMaxPotentialBlockSize(int* minGridSize, int* blockSize,
   return error;
 }
 
+template <class SharedBytes, class T>
+cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int* minGridSize, int* blockSize, T func,
+                                                           SharedBytes sharedBytes, int blockSizeLimit = 0) {
+  for (int size = blockSizeLimit > 0 && blockSizeLimit < 1024 ? blockSizeLimit : 1024;; size -= 32) {
+    const cudaError_t error =
+        ::cudaOccupancyMaxPotentialBlockSize(minGridSize, blockSize, func, sharedBytes(size), size);
+    if (error != cudaSuccess || *minGridSize != 0 || size <= 32) return error;
+  }
+}
+
 inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned int flags) {
   return ::cudaEventCreateWithFlags(event, flags);
 }

@@ -6,6 +6,7 @@
 #include "texture_types.h"
 
 #define CUDART_VERSION 10020
+#define __CUDART_API_VERSION CUDART_VERSION
 
 #ifdef __cplusplus
 extern "C" {

@@ -99,6 +99,12 @@ SPRY_DEVICE unsigned int __dp4a(unsigned int x, unsigned int y, unsigned int sum
   return sum;
 }
 
+SPRY_DEVICE unsigned int __vsadu4(unsigned int x, unsigned int y) {
+  unsigned int sum = 0;
+  for (int shift = 0; shift < 32; shift += 8) sum = __usad(x >> shift & 0xFF, y >> shift & 0xFF, sum);
+  return sum;
+}
+
 // The same bits as another type.
 SPRY_DEVICE int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 SPRY_DEVICE unsigned int __float_as_uint(float x) { return __builtin_bit_cast(unsigned int, x); }
@@ -204,5 +210,14 @@ __device__ SPRY_INLINE float __powf(float x, float y) { return powf(x, y); }
 __device__ SPRY_INLINE void __sincosf(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
 SPRY_DEVICE float __fdividef(float x, float y) { return x / y; }
 SPRY_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
+__device__ SPRY_INLINE int __isnanf(float x) { return isnan(x); }
+__device__ SPRY_INLINE int __isinff(float x) { return isinf(x); }
+
+// The spellings of CUDA's first versions.
+SPRY_DEVICE void syncthreads() { __syncthreads(); }
 SPRY_DEVICE float saturate(float x) { return __saturatef(x); }
+SPRY_DEVICE int mul24(int x, int y) { return __mul24(x, y); }
+SPRY_DEVICE unsigned int umul24(unsigned int x, unsigned int y) { return __umul24(x, y); }
+SPRY_DEVICE int float_as_int(float x) { return __float_as_int(x); }
+SPRY_DEVICE float int_as_float(int x) { return __int_as_float(x); }
 #endif

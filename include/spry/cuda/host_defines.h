@@ -2,6 +2,9 @@
 #pragma once
 
 #ifdef __CUDACC__
+#define __CUDACC_VER_MAJOR__ 10
+#define __CUDACC_VER_MINOR__ 2
+#define __CUDACC_VER_BUILD__ 0
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))

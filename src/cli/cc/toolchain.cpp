@@ -108,6 +108,19 @@ std::string uncovered_part(std::string_view messages) {
   return {};
 }
 
+/// The bytes of a valid module.
+std::string to_spirv(const std::string& llvm, const std::string& source) {
+  try {
+    const Module module = Module::from_source(widen_odd_integers(llvm, source), source + ".ll");
+    module.validate();
+    const auto bytes = std::as_bytes(std::span(module.words()));
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::program) throw;
+    unsupported("{}: clang translates its device code to SPIR-V that is invalid: {}", source, error.what());
+  }
+}
+
 std::string trimmed(std::string text) { return text.erase(text.find_last_not_of(" \n") + 1); }
 
 }  // namespace
@@ -239,12 +252,14 @@ Toolchain::DeviceCode Toolchain::device_code(const std::string& source, Words& c
   refuse_unsupported(listing, source, options_.relocatable);
   std::string notes = write_notes(listing, source, suffix);
   prepare_for_back_end(listing);
-  const Module module = Module::from_source(widen_odd_integers(listing.text(), source), source + ".ll");
-  module.validate();
-  const auto bytes = std::as_bytes(std::span(module.words()));
-  return {{reinterpret_cast<const char*>(bytes.data()), bytes.size()},
-          std::move(notes),
-          unoptimised_code(source, prepared)};
+  std::string spare = unoptimised_code(source, prepared);
+  try {
+    return {to_spirv(listing.text(), source), std::move(notes), spare};
+  } catch (const Error& error) {
+    // The back end cannot take all that the optimiser makes.
+    if (spare.empty() || error.kind() != ErrorKind::unsupported) throw;
+    return {to_spirv(spare, source), std::move(notes), spare};
+  }
 }
 
 fs::path Toolchain::compile_device_code(const std::string& source) {

@@ -153,6 +153,8 @@ void intrinsics() {
   long long* out = zeros<long long>(expected.size());
   integers<<<1, 1>>>(out, 1);
   EXPECT_VALUES(out, expected);
+  EXPECT_SAME(int, 4, __vsadu4(0x0A000100 + i, 0x01050003) + mul24(i, -2) + (int)cg::thread_block::thread_rank(),
+              18 - 2 * i);
 }
 
 template <class Real>

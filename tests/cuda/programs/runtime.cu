@@ -184,6 +184,10 @@ void device() {
   EXPECT_ERROR(cudaErrorInvalidDevice, cudaSetDevice(1));
   EXPECT(std::string(cudaGetErrorString(cudaErrorInvalidSymbol)) == "invalid device symbol");
 
+  int grid = 0, block = 0;
+  EXPECT_OK(cudaOccupancyMaxPotentialBlockSizeVariableSMem(&grid, &block, add, [](int size) { return size * 96; }));
+  EXPECT(block == 512 && grid == properties.multiProcessorCount);
+
   const int most = properties.sharedMemPerBlockOptin;
   last_of_shared<<<1, 1, most>>>(out, most / 4);
   EXPECT_ERROR(cudaErrorInvalidValue, cudaPeekAtLastError());
