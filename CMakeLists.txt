@@ -1,12 +1,15 @@
 cmake_minimum_required(VERSION 3.25)
-project(spry VERSION 0.1.0 LANGUAGES C CXX)
+project(spry VERSION 0.1.0 DESCRIPTION "Runs SPIR-V programs, with or without a GPU" LANGUAGES C CXX)
 
 option(SPRY_CPU "Build the CPU device, which needs LLVM" ON)
 option(SPRY_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SPRY_INSTALL "Let cmake --install install spry" ${PROJECT_IS_TOP_LEVEL})
 option(SPRY_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 option(SPRY_UNITY "Compile several files at a time: quicker at first, slower after an edit" OFF)
 
+include(GNUInstallDirs)
 include(cmake/layers.cmake)
+include(cmake/package/spry-embed.cmake)
 
 # The one library that users link. Each layer adds its objects to it.
 add_library(spry SHARED)
@@ -27,6 +30,19 @@ if(SPRY_CPU)
   spry_add_folders(src/device/cpu)
 endif()
 spry_add_folders(src/runtime src/cuda src/amber src/cli)
+
+foreach(library spry spry_cuda)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/${library}.map)
+  target_link_options(${library} PRIVATE LINKER:--version-script=${exports})
+  set_property(TARGET ${library} APPEND PROPERTY LINK_DEPENDS ${exports})
+endforeach()
+
+if(SPRY_INSTALL)
+  include(cmake/install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/debian.cmake)
+  endif()
+endif()
 
 if(SPRY_TESTS)
   enable_testing()

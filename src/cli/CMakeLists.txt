@@ -5,9 +5,16 @@ find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.c)
 add_executable(spry_command ${sources})
+add_executable(spry::command ALIAS spry_command)
 set_target_properties(spry_command PROPERTIES OUTPUT_NAME spry)
 target_compile_definitions(spry_command PRIVATE SPRY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spry_command PRIVATE spry::spry spry_support CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG)
 target_include_directories(spry_command SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 set_source_files_properties(data/stb.c PROPERTIES COMPILE_OPTIONS -w)
 target_link_libraries(spry_command PRIVATE spry_amber)
+
+# Where an installed `spry cc` finds the rest, from its own folder.
+file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_property(SOURCE cc/toolchain.cpp APPEND PROPERTY COMPILE_DEFINITIONS SPRY_INSTALLED_HEADERS="${to_headers}"
+                                                                         SPRY_INSTALLED_LIBRARIES="${to_libraries}")

@@ -38,6 +38,20 @@ void refuse_unknown_option(const CLI::App& command) {
   }
 }
 
+/// For the scripts in completion/: a line for each subcommand and option of `app`, with a tab before its help.
+std::string completions(const CLI::App& app) {
+  std::string lines;
+  const auto add = [&](const std::string& word, const std::string& help) {
+    lines += fmt::format("{}\t{}\n", word, help.substr(0, help.find('\n')));
+  };
+  for (const CLI::App* command : app.get_subcommands({})) add(command->get_name(), command->get_description());
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_snames()) add("-" + name, option->get_description());
+    for (const std::string& name : option->get_lnames()) add("--" + name, option->get_description());
+  }
+  return lines;
+}
+
 }  // namespace
 
 Command& Command::flag(const std::string& names, bool& target, const std::string& help) {
@@ -84,6 +98,13 @@ CommandLine::CommandLine()
   app_->set_version_flag("--version", "spry " SPRY_VERSION);
   app_->require_subcommand(0, 1);
   app_->get_formatter()->column_width(34);
+  raw_actions_["__complete"] = [this](const std::vector<std::string>& words) {
+    if (words.empty()) print_result(completions(*app_));
+    for (const CLI::App* command : app_->get_subcommands({})) {
+      if (!words.empty() && command->get_name() == words.front()) print_result(completions(*command));
+    }
+    return ExitStatus::success;
+  };
 }
 
 CommandLine::~CommandLine() = default;
