@@ -1,10 +1,13 @@
 #include "support/disk_cache.hpp"
 
 #include <dlfcn.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <tuple>
 #include <vector>
 
 #include "support/error.hpp"
@@ -49,6 +52,25 @@ std::string checksum(const fs::path& path, std::string_view bytes) {
   return digest(path.filename().string() + digest(bytes));
 }
 
+/// Entries hold machine code, and anyone can compute a checksum, so another user's are not read.
+bool is_trusted_file(const fs::path& path) {
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) != 0) return false;
+  return S_ISREG(status.st_mode) && (status.st_uid == ::geteuid() || status.st_uid == 0);
+}
+
+/// A write past `ulimit -f` would end the host's process with a signal.
+bool may_write(std::uint64_t size) {
+  rlimit limit{};
+  return ::getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
+}
+
+/// An entry, or what a killed writer left of one.
+bool is_ours(const fs::path& path) {
+  return path.extension() == entry_extension ||
+         (path.extension() == ".tmp" && path.filename().string().starts_with(".spry-"));
+}
+
 }  // namespace
 
 DiskCache::DiskCache() : DiskCache(default_folder()) {}
@@ -66,7 +88,7 @@ std::optional<std::string> DiskCache::find(std::string_view key) const {
   if (folder_.empty()) return std::nullopt;
   const fs::path path = path_of(key);
   std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return std::nullopt;
+  if (!is_trusted_file(path)) return std::nullopt;
   try {
     const std::string entry = read_file(path, size_limit_);
     if (entry.size() < digest_length) return std::nullopt;
@@ -80,10 +102,12 @@ std::optional<std::string> DiskCache::find(std::string_view key) const {
 }
 
 void DiskCache::store(std::string_view key, std::string_view bytes) const {
-  if (folder_.empty()) return;
+  const std::uint64_t size = digest_length + bytes.size();
+  if (folder_.empty() || size > size_limit_ / shard_count || !may_write(size)) return;
   const fs::path path = path_of(key);
   try {
     fs::create_directories(path.parent_path());
+    fs::remove(path);  // A link or a pipe in its place must not be written through.
     PendingFile(path, checksum(path, bytes).append(bytes), /*flush_to_disk=*/false).commit();
     drop_oldest(path.parent_path());
   } catch (const std::runtime_error&) {
@@ -92,15 +116,19 @@ void DiskCache::store(std::string_view key, std::string_view bytes) const {
 }
 
 void DiskCache::drop_oldest(const fs::path& shard) const {
-  std::vector<std::pair<fs::file_time_type, fs::directory_entry>> entries;
+  std::vector<std::tuple<fs::file_time_type, std::uint64_t, fs::path>> entries;
+  // Another process may remove any of them meanwhile.
+  std::error_code gone;
   for (const fs::directory_entry& entry : fs::directory_iterator(shard)) {
-    if (entry.path().extension() == entry_extension) entries.emplace_back(entry.last_write_time(), entry);
+    if (!is_ours(entry.path())) continue;
+    const std::uint64_t size = entry.file_size(gone);
+    if (!gone) entries.emplace_back(entry.last_write_time(gone), size, entry.path());
   }
   std::sort(entries.rbegin(), entries.rend());
   std::uint64_t total = 0;
-  for (const auto& [time, entry] : entries) {
-    total += entry.file_size();
-    if (total > size_limit_ / shard_count) fs::remove(entry.path());
+  for (const auto& [time, size, path] : entries) {
+    total += size;
+    if (total > size_limit_ / shard_count) fs::remove(path, gone);
   }
 }
 

@@ -45,6 +45,30 @@ bool write_all(const Descriptor& file, std::string_view bytes) {
   return true;
 }
 
+/// With the permissions of the file that it will replace, if any.
+bool fill(const Descriptor& file, std::string_view bytes, const struct stat* old, bool flush_to_disk) {
+  if (old != nullptr) ::fchmod(file.number(), old->st_mode & 0777);
+  return write_all(file, bytes) && (!flush_to_disk || ::fsync(file.number()) == 0 || errno == EINVAL);
+}
+
+/// Makes a new file, and gives zero or an `errno`. Where the system allows, the file gets its name only once it is
+/// whole, so that a kill during a long write leaves nothing behind.
+int create(const fs::path& path, std::string_view bytes, const struct stat* old, bool flush_to_disk) {
+#ifdef O_TMPFILE
+  if (const Descriptor file(path.parent_path() / ".", O_WRONLY | O_TMPFILE); file.number() >= 0) {
+    if (!fill(file, bytes, old, flush_to_disk)) return errno;
+    const std::string handle = fmt::format("/proc/self/fd/{}", file.number());
+    if (::linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0) return 0;
+  }
+#endif
+  const Descriptor file(path, O_WRONLY | O_CREAT | O_EXCL);
+  if (file.number() < 0) return errno;
+  if (fill(file, bytes, old, flush_to_disk)) return 0;
+  const int error = errno;
+  ::unlink(path.c_str());
+  return error;
+}
+
 }  // namespace
 
 std::string read_file(const fs::path& path, std::uint64_t limit) {
@@ -85,14 +109,7 @@ PendingFile::PendingFile(const fs::path& path, std::string_view bytes, bool flus
 
   std::random_device random;
   const fs::path temporary = path_.parent_path() / fmt::format(".spry-{:08x}{:08x}.tmp", random(), random());
-  const Descriptor file(temporary, O_WRONLY | O_CREAT | O_EXCL);
-  if (file.number() < 0) fail("write", path, errno);
-  if (exists) ::fchmod(file.number(), old.st_mode & 0777);
-  if (!write_all(file, bytes) || (flush_to_disk && ::fsync(file.number()) != 0 && errno != EINVAL)) {
-    const int error = errno;
-    ::unlink(temporary.c_str());
-    fail("write", path, error);
-  }
+  if (const int error = create(temporary, bytes, exists ? &old : nullptr, flush_to_disk)) fail("write", path, error);
   temporary_ = temporary;
 }
 
