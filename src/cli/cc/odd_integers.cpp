@@ -11,7 +11,7 @@
 namespace spry::cli::cc {
 namespace {
 
-using Words = std::vector<std::string_view>;
+using Tokens = std::vector<std::string_view>;
 
 constexpr unsigned wide = 64;
 constexpr unsigned byte_bits = 8;
@@ -31,8 +31,8 @@ bool is_odd(unsigned bits) { return bits > 1 && bits < wide && bits != byte_bits
 bool is_odd_type(std::string_view word) { return is_odd(bits_of(word)); }
 std::uint64_t mask_of(unsigned bits) { return (std::uint64_t{1} << bits) - 1; }
 
-Words words_of(std::string_view text) {
-  Words words;
+Tokens tokens_of(std::string_view text) {
+  Tokens words;
   while (!text.empty()) {
     const std::string_view word = text.substr(0, text.find_first_of(" ,("));
     if (!word.empty()) words.push_back(word);
@@ -68,7 +68,7 @@ class Widener {
     const std::size_t debug = line.find(", !dbg ");
     place_ = debug == std::string_view::npos ? "" : line.substr(debug, line.find(',', debug + 1) - debug);
     line = line.substr(0, line.find(", !"));
-    Words words = words_of(line);
+    Tokens words = tokens_of(line);
     const auto odd = std::ranges::find_if(words, is_odd_type);
     if (odd == words.end() || words[0].starts_with("#dbg")) return false;
     const unsigned bits = bits_of(*odd);
@@ -104,7 +104,7 @@ class Widener {
   /// For an instruction that only passes values on, and a switch's case. Its negative numbers are of the odd type.
   void retype(std::string_view line, unsigned bits) {
     std::size_t copied = 0;
-    for (const std::string_view word : words_of(line)) {
+    for (const std::string_view word : tokens_of(line)) {
       if (!is_odd_type(word) && !word.starts_with('-')) continue;
       const std::size_t at = word.data() - line.data();
       text_.append(line.substr(copied, at - copied)) += word.starts_with('-') ? operand(word, bits) : "i64";
@@ -113,7 +113,7 @@ class Widener {
     text_.append(line.substr(copied)).append(place_) += '\n';
   }
 
-  void access(std::string_view line, const Words& words, unsigned bits) {
+  void access(std::string_view line, const Tokens& words, unsigned bits) {
     const std::size_t start = line.find(", ptr ") + 2;
     const std::string_view pointer = line.substr(start, line.rfind(", align ") - start);
     const std::string_view type = pointer.substr(0, pointer.starts_with("ptr addrspace(") ? pointer.find(')') + 1 : 3);
