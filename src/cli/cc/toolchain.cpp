@@ -60,14 +60,15 @@ std::string find_clang(const fs::path& log) {
               fmt::join(reasons, "; "));
 }
 
-/// The first of `folders`, beside the command's own, that has `file`.
-fs::path find_beside_command(std::initializer_list<const char*> folders, const char* file) {
+/// The folder that has `file`, given from the command's own as it is in a build and in an installed tree.
+fs::path find_beside_command(const char* as_built, const char* as_installed, const char* file) {
   std::error_code error;
-  const fs::path root = fs::canonical("/proc/self/exe", error).parent_path().parent_path();
-  for (const char* folder : folders) {
-    if (fs::exists(root / folder / file, error)) return root / folder;
+  const fs::path own = fs::canonical("/proc/self/exe", error).parent_path();
+  for (const char* folder : {as_installed, as_built}) {
+    if (fs::exists(own / folder / file, error)) return (own / folder).lexically_normal();
   }
-  bad_request("spry cc cannot find {}, so this installation is incomplete", (root / *folders.begin() / file).string());
+  bad_request("spry cc cannot find {}, so this installation is incomplete",
+              (own / as_installed / file).lexically_normal().string());
 }
 
 /// The text between the quotes that follow `key`.
@@ -127,8 +128,8 @@ std::string trimmed(std::string text) { return text.erase(text.find_last_not_of(
 
 Toolchain::Toolchain(const Options& options)
     : options_(options),
-      headers_(find_beside_command({"include/spry/cuda"}, "cuda_runtime.h")),
-      libraries_(find_beside_command({"lib", "lib64"}, "libspry_cuda.so")) {
+      headers_(find_beside_command("../include/spry/cuda", SPRY_INSTALLED_HEADERS "/spry/cuda", "cuda_runtime.h")),
+      libraries_(find_beside_command("../lib", SPRY_INSTALLED_LIBRARIES, "libspry_cuda.so")) {
   clang_ = find_clang(folder_.path() / "version");
 }
 
