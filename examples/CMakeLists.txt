@@ -38,3 +38,5 @@ if(TARGET glfw AND TARGET Vulkan::Vulkan)
                                  "SPRY_CACHE=${PROJECT_BINARY_DIR}/test-cache;VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation")
   endif()
 endif()
+
+add_subdirectory(cuda)
