@@ -97,6 +97,8 @@ ExitStatus run(int count, const char* const* arguments) {
 }  // namespace spry::cli
 
 int main(int count, char** arguments) {
+  // WebGPU makes Mesa look for a Wayland display, which prints an error where there can be none, as in a container.
+  if (std::getenv("XDG_RUNTIME_DIR") == nullptr) ::setenv("WAYLAND_DISPLAY", "/dev/null", /*overwrite=*/0);
   spry::cli::handle_signals();
   return static_cast<int>(spry::cli::run(count, arguments));
 }
