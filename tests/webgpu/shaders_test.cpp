@@ -177,6 +177,44 @@ TEST_F(Shaders, WhatCannotBeExpressedIsNamedAndGoesToTheNextDevice) {
   }
 }
 
+TEST_F(Shaders, APassSmallerThanItsTargetsLeavesTheRestAlone) {
+  const auto drawn = [](const Runtime& runtime, std::uint32_t samples) {
+    const auto target = [&](const char* format, std::uint32_t count) {
+      return runtime.texture({.width = 3, .height = 2, .format = format, .samples = count});
+    };
+    const Texture color = target("r32sint", samples);
+    Texture depth = target("depth32float-stencil8", samples);
+    Texture volume =
+        runtime.texture({.width = 4, .height = 2, .depth = 2, .format = "r32sint", .dimension = ImageDimension::three});
+    volume.write(std::vector<int>(16, 5));
+    ColorAttachment attachment{.texture = samples > 1 ? color : volume, .clear = ClearColor{-3}};
+    if (samples > 1) attachment.resolve = volume;
+    (samples > 1 ? attachment.resolve_layer : attachment.layer) = 1;
+    if (samples == 1) depth.write(std::vector<float>{0.125, 1, 0.25, 2, 0.375, 131, 0.5, 4, 0.625, 5, 0.75, 255});
+    Frame frame = runtime.frame();
+    static_cast<void>(frame.pass({{attachment}, {depth, 0.875F, 77}, 2, 1}));
+    frame.submit();
+    std::vector<float> numbers = volume.read();
+    if (samples > 1) return numbers;
+    depth.copy_from(depth, {.offset = {1, 0, 0}, .size = {2, 1, 1}}, {.offset = {0, 1, 0}});
+    for (const float number : depth.read()) numbers.push_back(number);
+    return numbers;
+  };
+  for (const std::uint32_t samples : {1, 4}) EXPECT_EQ(drawn(*webgpu, samples), drawn(*cpu, samples));
+}
+
+TEST_F(Shaders, BytesAreWrittenAtAnyOffset) {
+  std::vector<std::uint8_t> expected(23, 9);
+  auto bytes = resident(expected);
+  static_cast<void>(
+      results(*webgpu, shader("layout(binding = 1) buffer B { uint8_t b[]; };", "put(uint(b[i]));"), {{"b", bytes}}));
+  for (const auto& [first, count] : {std::pair{1, 2}, {4, 7}, {13, 10}}) {
+    std::iota(&expected[first], &expected[first] + count, first);
+    bytes.write_bytes(first, std::as_bytes(std::span(expected).subspan(first, count)));
+  }
+  EXPECT_EQ(bytes.read(), expected);
+}
+
 TEST_F(Shaders, LimitsAreNamed) {
   std::string nested;
   for (int depth = 0; depth < 110; ++depth) nested += fmt::format("if (x == {}) put({}); else ", depth, depth);

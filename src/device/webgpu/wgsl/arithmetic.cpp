@@ -7,12 +7,12 @@
 namespace spry::device::webgpu::wgsl {
 namespace {
 
-struct Row {
+struct Operation {
   spv::Op opcode;
   std::string_view pattern;
 };
 
-constexpr Row rows[] = {
+constexpr Operation operations[] = {
     {spv::OpIAdd, "$0 + $1"},
     {spv::OpISub, "$0 - $1"},
     {spv::OpIMul, "$0 * $1"},
@@ -213,7 +213,7 @@ std::string quantize(Translator& translator, const Instruction& instruction) {
   });
 }
 
-std::string expression_of(Translator& translator, const Instruction& instruction) {
+std::string arithmetic_expression(Translator& translator, const Instruction& instruction) {
   switch (instruction.opcode) {
     case spv::OpSMod: return signed_modulo(translator, instruction);
     case spv::OpIsNan: return is_nan(translator, instruction.operand(0));
@@ -232,8 +232,8 @@ std::string expression_of(Translator& translator, const Instruction& instruction
       });
     default: break;
   }
-  const auto* row = std::ranges::find(rows, instruction.opcode, &Row::opcode);
-  return row == std::end(rows) ? "" : expand(translator, row->pattern, instruction);
+  const auto* row = std::ranges::find(operations, instruction.opcode, &Operation::opcode);
+  return row == std::end(operations) ? "" : expand(translator, row->pattern, instruction);
 }
 
 }  // namespace
@@ -277,7 +277,7 @@ bool translate_arithmetic(Translator& translator, const Instruction& instruction
   } else if (opcode >= spv::OpIAddCarry && opcode <= spv::OpSMulExtended) {
     translator.define(instruction, extended(translator, instruction));
   } else {
-    const std::string expression = expression_of(translator, instruction);
+    const std::string expression = arithmetic_expression(translator, instruction);
     if (expression.empty()) return false;
     translator.define(instruction, translator.narrowed(expression, instruction.type));
   }

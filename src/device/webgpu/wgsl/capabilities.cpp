@@ -12,13 +12,13 @@ using spirv::Instruction;
 using spirv::Module;
 
 /// Names with spaces between them, which hold where the device has the ability, or always.
-struct Row {
+struct Support {
   bool Abilities::* ability;
   std::string_view capabilities;
   std::string_view features;
 };
 
-constexpr Row rows[] = {
+constexpr Support supported[] = {
     {nullptr,
      "Matrix Shader Float16 Int8 Int16 ClipDistance ImageGatherExtended ImageCubeArray SampledCubeArray Sampled1D "
      "Image1D "
@@ -77,9 +77,9 @@ constexpr spv::ExecutionMode known_modes[] = {
     spv::ExecutionModeDepthUnchanged,
 };
 
-std::vector<std::string> names_for(const Abilities& abilities, std::string_view Row::* column) {
+std::vector<std::string> names_for(const Abilities& abilities, std::string_view Support::* column) {
   std::vector<std::string> names;
-  for (const Row& row : rows) {
+  for (const Support& row : supported) {
     if (row.ability != nullptr && !(abilities.*row.ability)) continue;
     for (std::string_view rest = row.*column; !rest.empty();) {
       names.emplace_back(rest.substr(0, rest.find(' ')));
@@ -165,7 +165,7 @@ std::string lacking_in(const Module& module, const Instruction& instruction, con
 
 std::vector<std::string> lacks(const Module& module, const Abilities& abilities) {
   std::set<spv::Capability> known;
-  for (const std::string& name : names_for(abilities, &Row::capabilities)) {
+  for (const std::string& name : names_for(abilities, &Support::capabilities)) {
     if (const auto capability = spirv::capability_named(name)) known.insert(*capability);
   }
   std::vector<std::string> lacking;
@@ -181,6 +181,8 @@ std::vector<std::string> lacks(const Module& module, const Abilities& abilities)
   return lacking;
 }
 
-std::vector<std::string> shader_features(const Abilities& abilities) { return names_for(abilities, &Row::features); }
+std::vector<std::string> shader_features(const Abilities& abilities) {
+  return names_for(abilities, &Support::features);
+}
 
 }  // namespace spry::device::webgpu::wgsl

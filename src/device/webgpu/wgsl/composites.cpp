@@ -51,7 +51,7 @@ std::string shuffled(Translator& translator, const Instruction& instruction) {
   });
 }
 
-std::string expression_of(Translator& translator, const Instruction& instruction) {
+std::string composite_expression(Translator& translator, const Instruction& instruction) {
   const auto dynamic_part = [&](Id index) {
     return fmt::format("[min({}, {}u)]", translator.word(index),
                        translator.length(translator.type_of(instruction.operand(0))) - 1);
@@ -92,7 +92,7 @@ bool translate_composite(Translator& translator, const Instruction& instruction)
     if (translator.samplers.contains(original)) translator.samplers[instruction.result] = translator.samplers[original];
     return true;
   }
-  const std::string expression = expression_of(translator, instruction);
+  const std::string expression = composite_expression(translator, instruction);
   if (!expression.empty()) translator.define(instruction, expression);
   return !expression.empty();
 }

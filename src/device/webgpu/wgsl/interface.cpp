@@ -167,7 +167,7 @@ void EntryFunction::call(const Interface& inputs, const std::function<std::strin
     std::string value = special(input);
     if (value.empty()) value = usual_value(translator_, input.kind);
     if (input.kind == spv::BuiltInSampleMask) {
-      translator_.code.line("{}[0] = {};", input.path, value);
+      translator_.code.line("{}{} = {};", input.path, translator_.part(input.type, 0), value);
     } else {
       const bool is_array = translator_.is(input.type, spv::OpTypeArray);
       translator_.code.line("{} = {}({});", input.path, is_array ? "" : translator_.type_name(input.type), value);

@@ -10,13 +10,13 @@ namespace {
 
 constexpr std::size_t first_argument = 2;
 
-struct Row {
+struct MathsFunction {
   GLSLstd450 operation;
   std::string_view pattern;
   std::string_view scalar_pattern;  // Where WGSL has the function only for vectors.
 };
 
-constexpr Row rows[] = {
+constexpr MathsFunction maths_functions[] = {
     {GLSLstd450Round, "round($0)"},
     {GLSLstd450RoundEven, "round($0)"},
     {GLSLstd450Trunc, "trunc($0)"},
@@ -156,7 +156,7 @@ std::string scaled(Translator& translator, const Instruction& instruction) {
                 instruction, first_argument);
 }
 
-std::string expression_of(Translator& translator, const Instruction& instruction, GLSLstd450 operation) {
+std::string maths_expression(Translator& translator, const Instruction& instruction, GLSLstd450 operation) {
   switch (operation) {
     case GLSLstd450MatrixInverse: return inverse(translator, instruction);
     case GLSLstd450NMin:
@@ -165,8 +165,9 @@ std::string expression_of(Translator& translator, const Instruction& instruction
     case GLSLstd450Ldexp: return scaled(translator, instruction);
     default: break;
   }
-  const auto* row = std::ranges::find(rows, operation, &Row::operation);
-  if (row == std::end(rows)) translator.refuse(fmt::format("instruction {} of GLSL.std.450", instruction.operand(1)));
+  const auto* row = std::ranges::find(maths_functions, operation, &MathsFunction::operation);
+  if (row == std::end(maths_functions))
+    translator.refuse(fmt::format("instruction {} of GLSL.std.450", instruction.operand(1)));
   const bool scalar = translator.length(instruction.type) == 1 && !row->scalar_pattern.empty();
   return expand(translator, scalar ? row->scalar_pattern : row->pattern, instruction, first_argument);
 }
@@ -185,7 +186,7 @@ bool translate_maths(Translator& translator, const Instruction& instruction) {
     translator.define(instruction, split(translator, instruction, operation));
   } else {
     translator.define(instruction,
-                      translator.narrowed(expression_of(translator, instruction, operation), instruction.type));
+                      translator.narrowed(maths_expression(translator, instruction, operation), instruction.type));
   }
   return true;
 }

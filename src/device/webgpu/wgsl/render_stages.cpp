@@ -237,7 +237,7 @@ class Stages {
     }
     if (const BuiltInVariable* mask = outputs.find(spv::BuiltInSampleMask); was_stored(fragment, mask)) {
       entry.add_result("@builtin(sample_mask) mask: u32");
-      fragment.code.line("result.mask = {}[0];", mask->path);
+      fragment.code.line("result.mask = {}{};", mask->path, fragment.part(mask->type, 0));
     }
   }
 

@@ -116,7 +116,7 @@ std::string find_bit(Translator& translator, const Instruction& instruction, boo
   return fmt::format("{}({})", translator.type_name(instruction.type), found);
 }
 
-std::string expression_of(Translator& translator, const Instruction& instruction) {
+std::string subgroup_expression(Translator& translator, const Instruction& instruction) {
   const auto moved = [&](std::string_view function, const std::string& place = "", std::size_t value_at = 1) {
     return fmt::format("{}({}({}{}{}))", translator.type_name(instruction.type), function,
                        as_number(translator, instruction.operand(value_at)), place.empty() ? "" : ", ", place);
@@ -173,7 +173,7 @@ std::string lanes_below(Translator& translator, const std::string& end) {
 }
 
 bool translate_subgroup(Translator& translator, const Instruction& instruction) {
-  const std::string expression = expression_of(translator, instruction);
+  const std::string expression = subgroup_expression(translator, instruction);
   if (expression.empty()) return false;
   if (translator.stage == Stage::vertex) translator.refuse("subgroup operations in a vertex shader");
   translator.define(instruction, expression);

@@ -6,13 +6,13 @@
 namespace spry::device::webgpu::wgsl {
 namespace {
 
-struct Row {
+struct Atomic {
   spv::Op opcode;
   std::string_view function;  // WGSL's own, where it has one for an array of unsigned words.
   std::string_view update;    // Otherwise the new word, from the old one, which is `{0}`, and the operand `{1}`.
 };
 
-constexpr Row rows[] = {
+constexpr Atomic atomics[] = {
     {spv::OpAtomicExchange, "atomicExchange"},
     {spv::OpAtomicIIncrement, "atomicAdd"},
     {spv::OpAtomicIDecrement, "atomicSub"},
@@ -32,7 +32,7 @@ constexpr Row rows[] = {
 };
 
 /// Gives the old word. WGSL's only comparing exchange may fail for no reason, so that needs the loop too.
-std::string modify(Translator& translator, const Instruction& instruction, const Row& row, const std::string& word) {
+std::string modify(Translator& translator, const Instruction& instruction, const Atomic& row, const std::string& word) {
   const bool compares = instruction.opcode == spv::OpAtomicCompareExchange;
   const std::size_t value_at = compares ? 4 : 3;
   const std::string operand =
@@ -67,7 +67,7 @@ const Pointer& atomic_target(Translator& translator, const Instruction& instruct
   return pointer;
 }
 
-void read_and_modify(Translator& translator, const Instruction& instruction, const Row& row) {
+void read_and_modify(Translator& translator, const Instruction& instruction, const Atomic& row) {
   const Pointer& pointer = atomic_target(translator, instruction);
   const std::string old = translator.code.variable("u32");
   translator.unless_demoted([&] {
@@ -111,9 +111,9 @@ bool translate_synchronisation(Translator& translator, const Instruction& instru
       return true;
     default: break;
   }
-  const auto* row = std::ranges::find(rows, instruction.opcode, &Row::opcode);
-  if (row != std::end(rows)) read_and_modify(translator, instruction, *row);
-  return row != std::end(rows);
+  const auto* row = std::ranges::find(atomics, instruction.opcode, &Atomic::opcode);
+  if (row != std::end(atomics)) read_and_modify(translator, instruction, *row);
+  return row != std::end(atomics);
 }
 
 }  // namespace spry::device::webgpu::wgsl
