@@ -145,6 +145,7 @@ const Case draws[] = {
     {"PastTheEnd", "void main() { color = vec4(v[p.y * 6 + p.x]); }", "out-of-bounds 1 v[15] (3,2,0) x2"},
     {"Race", "void main() { color = vec4(1); v[p.y * 5 + min(p.x, 3)] = p.x; }", "race 1/1 v[3] (3,0,0) x3"},
     {"UnsetColour", "void main() { vec3 sum;\nsum += 0.5;\ncolor = vec4(sum, 1); }", "uninitialized 2 sum (0,0,0) x15"},
+    {"AddedToTheOutput", "void main() { color += 0.5; }", "uninitialized 1 color (0,0,0) x15"},
     {"Division", "void main() { color = vec4(7 / p.x); }", "undefined-arithmetic 1 (0,0,0) x3"},
 };
 INSTANTIATE_TEST_SUITE_P(, Draws, ::testing::ValuesIn(draws), name_of_case);
@@ -181,6 +182,13 @@ kernel void walk(global int* to, global const int* from, int count) {
   int items[6];
   fill(items, count);
   to[g] = items[g % 6];
+}
+kernel void components(global int4* to, global int3* other, int number) {
+  if (g == 0) to[0].x = number;
+  if (g == 1) to[0].yw += number;
+  if (g < 3) to[1][g] = number;
+  if (g == 4) other[0].y = number;
+  if (g == 5) other[0].z = number;
 })";
 
 TEST(Kernels, AreCheckedThroughTheirPointers) {
@@ -206,6 +214,8 @@ TEST(Kernels, AreCheckedThroughTheirPointers) {
   EXPECT_EQ(findings_of("walk", to, from, 6), "");
   EXPECT_EQ(findings_of("walk", to, from, 5), "uninitialized 20 items[5] (5,0,0) x1");
   EXPECT_EQ(findings_of("walk", to, from, 7), "out-of-bounds 10 items[6] (0,0,0) x8");
+
+  EXPECT_EQ(findings_of("components", to, from, 7), "");
 
   // The new allocation would get the old one's address, if that were not held back.
   const std::uint64_t stale = runtime.allocate(32).address();

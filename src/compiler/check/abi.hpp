@@ -42,7 +42,8 @@ constexpr unsigned shared = 16;
 constexpr unsigned any_space = 32;  // Only the address can tell whether it is shared, private or in a buffer.
 constexpr unsigned acquire = 64;
 constexpr unsigned release = 128;
-constexpr unsigned device = 256;  // The release reaches other workgroups.
+constexpr unsigned device = 256;  // The acquire or release reaches other workgroups.
+constexpr unsigned narrow = 512;  // It is atomic only within its workgroup.
 }  // namespace trait
 
 enum class Use : std::uint8_t { branch, address, update, store, output };

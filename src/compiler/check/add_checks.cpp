@@ -183,8 +183,10 @@ class Checks : public Rewriter {
     if (access.op != Op::store) traits |= trait::reads;
     if (access.op != Op::load) traits |= trait::writes;
     if (access.op == Op::atomic) traits |= trait::atomic;
-    // CUDA's volatile accesses are relaxed atomics, and a shader's are not.
-    if (access.has(ir::flag::is_volatile)) traits |= trait::coherent | (program_.is_kernel ? trait::atomic : 0);
+    if (access.has(ir::flag::is_volatile) && !notes_.spells_out_order) traits |= trait::coherent;
+    // Kernels have long used volatile flags between workgroups, which CUDA defines as relaxed atomics.
+    if (access.has(ir::flag::is_volatile) && program_.is_kernel && reach.space != Space::shared)
+      traits |= trait::atomic;
     if (reach.space == Space::shared) traits |= trait::shared;
     if (reach.space == Space::unknown) traits |= trait::any_space;
     return traits;

@@ -35,6 +35,8 @@ struct CheckNotes {
   std::unordered_map<std::uint32_t, AccessNote> accesses;  // By location.
   std::vector<bool> orders_itself;  // By location: its fences have been noted, more exactly than the IR has them.
 
+  bool spells_out_order = false;  // Whether the module uses the memory model, and not the idioms from before it.
+
   std::uint32_t add_site(const ir::Location& location, check::Action action = check::Action::other,
                          check::Space space = check::Space::unknown, check::Path path = {});
 };

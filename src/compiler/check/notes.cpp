@@ -46,6 +46,9 @@ class Notes {
   /// Comes first in the entry function.
   void begin() {
     notes_.sites.workgroup_size = lowering_.grid.workgroup_size;
+    notes_.spells_out_order =
+        !lowering_.kernel && (module_.declares(spv::CapabilityVulkanMemoryModel) ||
+                              std::ranges::count(module_.instructions(), spv::OpAtomicLoad, &Instruction::opcode) != 0);
     notes_.table = builder_.allocate({.space = ir::Space::constant, .name = "sites", .size = 1, .bytes = " "}).base;
     const bool draws = lowering_.options.stage != nullptr;
     const Exprs id = draws ? lowering_.invocation : compute_built_in(lowering_, spv::BuiltInWorkgroupId);
@@ -88,6 +91,7 @@ class Notes {
     if (instruction_.type == 0) return;
     note_pointer(lowering_, instruction_);
     if (instruction_.opcode == spv::OpUndef && !lowering_.kernel) note_undefined_constant(instruction_);
+    if (instruction_.opcode == spv::OpVariable) return note_variable();
     if (instruction_.opcode == spv::OpLoad) return note_read(instruction_.operand(0));
     if (const Id pointer = pointer_of_built_in()) return note_read(pointer);
     note_arithmetic();
@@ -195,15 +199,14 @@ class Notes {
     const bool is_wide = scope < spv::ScopeWorkgroup || scope > spv::ScopeInvocation;
     return ((bits & (both | spv::MemorySemanticsAcquireMask)) != 0 ? trait::acquire : 0) |
            ((bits & (both | spv::MemorySemanticsReleaseMask)) != 0 ? trait::release : 0) |
-           (is_wide && !is_only_shared ? trait::device : 0);
+           (is_wide && !is_only_shared ? trait::device : 0) |
+           (is_wide || lowering_.kernel ? 0 : trait::narrow);  // Clang gives OpenCL's old atomics a workgroup's scope.
   }
 
   void note_fence(std::size_t operand) {
     const unsigned traits = ordering(operand);
     const bool is_barrier = instruction_.opcode == spv::OpControlBarrier;
-    // A gang's lanes run in step, so code that counts on that needs only the fence.
-    if (!is_barrier && lowering_.literal(instruction_.operand(operand)) == spv::ScopeSubgroup)
-      emit(builder_, {Event::subgroup_barrier});
+
     if ((traits & (trait::acquire | trait::release)) != 0 && (!is_barrier || (traits & trait::device) != 0))
       emit(builder_, {Event::fence, 0, traits});
   }
@@ -212,8 +215,8 @@ class Notes {
 
   void note_read(Id pointer) {
     constexpr spv::StorageClass may_be_unset[] = {spv::StorageClassFunction, spv::StorageClassPrivate,
-                                                  spv::StorageClassWorkgroup, spv::StorageClassGeneric,
-                                                  spv::StorageClassCrossWorkgroup};
+                                                  spv::StorageClassOutput,   spv::StorageClassWorkgroup,
+                                                  spv::StorageClassGeneric,  spv::StorageClassCrossWorkgroup};
     const TypeInfo& type = lowering_.types[instruction_.type];
     const auto access = notes_.accesses.find(builder_.location);
     if (std::ranges::count(may_be_unset, lowering_.type_of(pointer).storage) == 0 || type.in_memory() ||
@@ -234,11 +237,30 @@ class Notes {
 
   /// What an optimiser leaves of a variable that was read before it was set.
   void note_undefined_constant(const Instruction& constant) {
-    if (lowering_.types[constant.type].kind != Kind::scalar) return;
+    const TypeInfo& type = lowering_.types[constant.type];
+    if (type.in_memory() || !holds_only_numbers(type)) return;
     const ir::Location place{.instruction = static_cast<std::uint32_t>(&constant - module_.instructions().data())};
     const std::uint32_t site = notes_.add_site(place, Action::read, Space::invocation);
-    Node* marked = emit(builder_, {Event::read, site}, {lowering_.scalar(constant.result), builder_.i64(0)});
-    lowering_.define(constant.result, Nodes{marked});
+    Nodes parts = lowering_.value(constant.result).parts;
+    for (Node*& part : parts) part = emit(builder_, {Event::read, site}, {part, builder_.i64(0)});
+    lowering_.define(constant.result, parts);
+  }
+
+  /// A function's variable is new at each call, though a call in a loop is inlined only once.
+  void unset(const Place& place) {
+    const TypeInfo& type = *place.type;
+    if (!type.in_memory()) return lowering_.store(place, lowering_.zero(type, Op::undefined));
+    if (type.kind == Kind::array)
+      return builder_.count_up(builder_.i32(type.length), [&](Node* index) { unset(lowering_.element(place, index)); });
+    for (std::uint64_t i = 0; i < type.length; ++i) unset(lowering_.child(place, i));
+  }
+
+  void note_variable() {
+    const Place place = lowering_.place(instruction_.result);
+    const ir::Object* object = builder_.program().object_at(place.address.base);
+    if (instruction_.operands.size() == 1 && object != nullptr && object->space == ir::Space::invocation &&
+        holds_only_numbers(*place.type))
+      unset(place);
   }
 
   void note_arithmetic() {

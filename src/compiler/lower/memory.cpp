@@ -180,6 +180,41 @@ Place accessed_place(Lowering& lowering, const Instruction& instruction, std::si
   return place;
 }
 
+/// The load that a store writes back with some components changed, if nothing but that change lies between them.
+const Instruction* load_being_updated(Lowering& lowering, const Instruction& store, const Place& to) {
+  constexpr spv::Op between[] = {spv::OpCompositeInsert,
+                                 spv::OpVectorInsertDynamic,
+                                 spv::OpVectorShuffle,
+                                 spv::OpBitcast,
+                                 spv::OpLine,
+                                 spv::OpNoLine,
+                                 spv::OpLoad};
+  constexpr int most_between = 16;
+  if (to.type->kind != Kind::vector || (to.placement.flags & ir::flag::is_volatile) != 0) return nullptr;
+  const Instruction* earlier = &store - 1;
+  for (; &store - earlier < most_between && std::ranges::count(between, earlier->opcode) != 0; --earlier) {
+    if (earlier->opcode == spv::OpLoad && earlier->type == to.type->id &&
+        lowering.value(earlier->operand(0)).parts == lowering.value(store.operand(0)).parts)
+      return earlier;
+  }
+  return nullptr;
+}
+
+// Compilers spell `v.x = 1` as a load and a store of all of `v`, which would undo another invocation's `v.y = 2`.
+void store_changes(Lowering& lowering, const Instruction& store, const Place& to) {
+  const Value& value = lowering.value(store.operand(1));
+  const Instruction* load = load_being_updated(lowering, store, to);
+  if (load == nullptr) return lowering.store(to, value);
+  const Instruction& change = lowering.module.definition(store.operand(1));
+  if (change.opcode == spv::OpVectorInsertDynamic && change.operand(0) == load->result)
+    return lowering.store(lowering.element(to, lowering.scalar(change.operand(2))), lowering.value(change.operand(1)));
+  for (std::size_t i = 0; i < value.parts.size(); ++i) {
+    Node* part = value.parts[i];
+    if (part != lowering.value(load->result).parts.at(i) && part->op != Op::undefined)
+      lowering.store(lowering.child(to, i), lowering.expr(part));
+  }
+}
+
 Expr array_length(Lowering& lowering, const Instruction& instruction) {
   const Place array = lowering.child(lowering.place(instruction.operand(0)), instruction.operand(1));
   const Expr size = lowering.expr(array.address.size);
@@ -303,8 +338,7 @@ Lowers lower_pointer(Lowering& lowering, const Instruction& instruction) {
       const Place to = accessed_place(lowering, instruction, 0, 2);
       const ir::Object* object = lowering.builder.program().object_at(to.address.base);
       // The one store to a constant variable gives it what it already holds.
-      if (object == nullptr || object->space != ir::Space::constant)
-        lowering.store(to, lowering.value(instruction.operand(1)));
+      if (object == nullptr || object->space != ir::Space::constant) store_changes(lowering, instruction, to);
       return Value();
     }
     case spv::OpCopyMemory:

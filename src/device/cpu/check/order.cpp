@@ -40,30 +40,45 @@ void Order::pass_barrier() {
     return;
   }
   drop_unpublished_releases();
-  releases_.push_back({.time = now_, .group_start = group_start_, .last_barrier = now_, .reaches_device = true});
+  releases_.push_back(
+      {.time = now_, .group_start = group_start_, .last_barrier = now_, .published = ~0ULL, .reaches_device = true});
   group_clocks_.released = now_;
 }
 
-void Order::pass_subgroup_barrier(std::uint32_t gang) {
-  subgroup_barriers_.resize((invocations_ + width_ - 1) / width_);
-  subgroup_barriers_[gang] = ++now_;
+void Order::pass_subgroup_barrier(std::uint32_t gang, std::uint64_t lanes) {
+  const std::size_t first = std::size_t{gang} * width_;
+  subgroup_barriers_.resize(invocations_);
+  ++now_;
+  for_each_lane(lanes, [&](unsigned lane) { subgroup_barriers_[first + lane] = now_; });
   if (clocks_.empty()) return;
-  const std::span<Clocks> lanes = std::span(clocks_).subspan(std::size_t{gang} * width_, width_);
-  const std::uint64_t seen = std::ranges::max(lanes, {}, &Clocks::seen).seen;
-  for (Clocks& lane : lanes) lane.seen = lane.acquired = seen;
+  std::uint64_t seen = 0;
+  for_each_lane(lanes, [&](unsigned lane) { seen = std::max(seen, clocks_[first + lane].seen); });
+  for_each_lane(lanes, [&](unsigned lane) {
+    clocks_[first + lane].seen = seen;
+    clocks_[first + lane].acquire(trait::acquire | trait::device);
+  });
 }
 
 void Order::fence(std::uint32_t gang, std::uint64_t lanes, unsigned traits) {
-  if ((traits & trait::release) != 0) {
-    releases_.push_back({++now_, group_start_, last_barrier_, subgroup_barriers_.empty() ? 0 : subgroup_barriers_[gang],
-                         lanes, gang, (traits & trait::device) != 0});
-    has_releases_ = true;
-  }
-  Clocks* first = &clocks()[std::size_t{gang} * width_];
+  const bool releases = (traits & trait::release) != 0;
+  Release release{.time = ++now_,
+                  .group_start = group_start_,
+                  .last_barrier = last_barrier_,
+                  .acquired = group_clocks_.acquired,
+                  .lanes = lanes,
+                  .gang = gang,
+                  .reaches_device = (traits & trait::device) != 0};
   for_each_lane(lanes, [&](unsigned lane) {
-    if ((traits & trait::release) != 0) first[lane].released = now_;
-    if ((traits & trait::acquire) != 0) first[lane].acquired = first[lane].seen;
+    const std::uint32_t local = gang * width_ + lane;
+    Clocks& own = clocks()[local];
+    own.acquire(traits);
+    if (releases) own.released = now_;
+    if (releases && release.reaches_device) own.released_to_device = now_;
+    release.acquired = std::max(release.acquired, own.acquired);
+    release.last_subgroup_barrier = std::max(release.last_subgroup_barrier, last_subgroup_barrier(local));
   });
+  if (releases) releases_.push_back(release);
+  has_releases_ |= releases;
 }
 
 void Order::synchronise(std::uint32_t local, std::uint64_t address, unsigned traits) {
@@ -72,31 +87,59 @@ void Order::synchronise(std::uint32_t local, std::uint64_t address, unsigned tra
       (traits & trait::reads) != 0 && found != released_through_.end()) {
     own.seen = std::max(own.seen, found->second);
   }
-  if ((traits & trait::acquire) != 0) own.acquired = own.seen;
+  own.acquire(traits);
   const std::uint64_t released = std::max(own.released, group_clocks_.released);
   if ((traits & trait::writes) == 0 || released == 0) return;
   std::uint64_t& latest = released_through_[address];
   latest = std::max(latest, released);
   last_published_ = std::max(last_published_, released);
+  for (const std::uint64_t time : {own.released, own.released_to_device}) {
+    const auto release = std::ranges::lower_bound(releases_, time, {}, &Release::time);
+    if (release == releases_.end() || release->time != time) continue;
+    // A subgroup's barrier after its fence is as a workgroup's.
+    release->published |= last_subgroup_barrier(local) > time ? release->lanes : std::uint64_t{1} << local % width_;
+  }
 }
 
 bool Order::orders(Record earlier, std::uint32_t local, unsigned traits) const {
   const std::uint64_t time = record::time_of(earlier);
-  const std::uint32_t gang = record::local_of(earlier) / width_;
-  const std::uint32_t lane = record::local_of(earlier) % width_;
-  const bool is_in_group = time >= group_start_;
-  if (is_in_group && gang == local / width_ && !subgroup_barriers_.empty() && time < subgroup_barriers_[gang])
+  const std::uint32_t other = record::local_of(earlier);
+  if (time >= group_start_ && other / width_ == local / width_ &&
+      time < std::min(last_subgroup_barrier(other), last_subgroup_barrier(local)))
     return true;
-
   const Clocks own = clocks_.empty() ? Clocks() : clocks_[local];
-  const std::uint64_t horizon =
-      std::max(group_clocks_.acquired, (traits & trait::coherent) != 0 ? own.seen : own.acquired);
+  const std::uint64_t seen = std::max(group_clocks_.acquired, own.seen);
+  const std::uint64_t acquired = time >= group_start_ ? own.acquired : own.acquired_from_device;
+  return was_released(earlier, (traits & trait::coherent) != 0 ? seen : std::max(group_clocks_.acquired, acquired)) ||
+         ((earlier & record::atomic) != 0 && carried_release(earlier, seen));
+}
+
+bool Order::was_released(Record earlier, std::uint64_t horizon) const {
+  const std::uint64_t time = record::time_of(earlier);
   if (horizon <= time) return false;
+  const std::uint32_t gang = record::local_of(earlier) / width_;
+  const std::uint64_t lane = std::uint64_t{1} << record::local_of(earlier) % width_;
+  std::uint64_t released_in_group = ~0ULL;  // Another invocation may acquire that, and release it further.
   for (auto release = std::ranges::upper_bound(releases_, time, {}, &Release::time);
        release != releases_.end() && release->time <= horizon && release->group_start <= time; ++release) {
     const bool is_own =
-        release->gang == gang && ((release->lanes >> lane & 1) != 0 || time < release->last_subgroup_barrier);
-    if ((is_own || time < release->last_barrier) && (is_in_group || release->reaches_device)) return true;
+        release->gang == gang && ((release->published & lane) != 0 || time < release->last_subgroup_barrier);
+    if (release->published == 0 || !(is_own || time < release->last_barrier || release->acquired >= released_in_group))
+      continue;
+    if (time >= group_start_ || release->reaches_device) return true;
+    released_in_group = std::min(released_in_group, release->time);
+  }
+  return false;
+}
+
+// Whoever has read what a flag or a counter carried may reset it plainly.
+bool Order::carried_release(Record atomic, std::uint64_t horizon) const {
+  const std::uint64_t time = record::time_of(atomic);
+  const std::uint32_t local = record::local_of(atomic);
+  for (auto release = std::ranges::upper_bound(releases_, time, {}, &Release::time);
+       horizon != 0 && release != releases_.begin() && group_at((--release)->time) == group_at(time);) {
+    const bool is_own = release->gang == local / width_ && (release->published >> local % width_ & 1) != 0;
+    if (is_own || release->lanes == 0) return release->time <= horizon;
   }
   return false;
 }

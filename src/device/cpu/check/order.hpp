@@ -33,7 +33,7 @@ class Order {
 
   void begin_group();
   void pass_barrier();
-  void pass_subgroup_barrier(std::uint32_t gang);
+  void pass_subgroup_barrier(std::uint32_t gang, std::uint64_t lanes);
   void fence(std::uint32_t gang, std::uint64_t lanes, unsigned traits);
   /// Passes on what has been released through an address, and takes what it holds.
   void synchronise(std::uint32_t local, std::uint64_t address, unsigned traits);
@@ -60,15 +60,25 @@ class Order {
     std::uint64_t group_start = 0;
     std::uint64_t last_barrier = 0;
     std::uint64_t last_subgroup_barrier = 0;
-    std::uint64_t lanes = 0;
+    std::uint64_t acquired = 0;   // The latest that its lanes had.
+    std::uint64_t lanes = 0;      // None for a whole workgroup's, at a barrier.
+    std::uint64_t published = 0;  // The lanes that have since written atomically.
     std::uint32_t gang = 0;
     bool reaches_device = false;
   };
 
   struct Clocks {
     std::uint64_t released = 0;  // The time of its last release.
-    std::uint64_t seen = 0;      // The latest that its atomics have read.
+    std::uint64_t released_to_device = 0;
+    std::uint64_t seen = 0;  // The latest that its atomics have read.
     std::uint64_t acquired = 0;
+    std::uint64_t acquired_from_device = 0;
+
+    void acquire(unsigned traits) {
+      if ((traits & compiler::check::trait::acquire) == 0) return;
+      acquired = seen;
+      if ((traits & compiler::check::trait::device) != 0) acquired_from_device = seen;
+    }
   };
 
   /// Workgroups that each took the same time.
@@ -78,6 +88,11 @@ class Order {
     std::uint64_t duration = 0;
   };
 
+  [[nodiscard]] bool was_released(Record earlier, std::uint64_t horizon) const;
+  [[nodiscard]] bool carried_release(Record atomic, std::uint64_t horizon) const;
+  [[nodiscard]] std::uint64_t last_subgroup_barrier(std::uint32_t local) const {
+    return subgroup_barriers_.empty() ? 0 : subgroup_barriers_[local];
+  }
   void drop_unpublished_releases();
   std::vector<Clocks>& clocks();
 
@@ -88,7 +103,7 @@ class Order {
   std::uint64_t last_barrier_ = 0;
   std::uint64_t groups_ = 0;
   std::vector<Stretch> stretches_;
-  std::vector<std::uint64_t> subgroup_barriers_;  // The last of each gang; empty until there is one.
+  std::vector<std::uint64_t> subgroup_barriers_;  // The last of each invocation; empty until there is one.
 
   bool has_releases_ = false;
   std::vector<Clocks> clocks_;  // By local index; empty until the workgroup needs them.

@@ -70,6 +70,9 @@ class RaceFinder {
                                                                      : Shadow::update;
   static constexpr Shadow::Plane second_plane = kind == Kind::read ? Shadow::second_read : Shadow::second_update;
 
+  [[nodiscard]] bool meets_updates() const {
+    return kind != Kind::update || ((traits_ & trait::narrow) != 0 && window_.foreign != 0);
+  }
   [[nodiscard]] bool is_uniform() const { return (access_.bases.index_mask | access_.offsets.index_mask) == 0; }
   [[nodiscard]] std::uint64_t address_of(unsigned lane) const { return access_.bases[lane] + access_.offsets[lane]; }
   [[nodiscard]] Record record_of(unsigned lane) const {
@@ -101,7 +104,7 @@ class RaceFinder {
       return any;
     };
     if (meets(Shadow::write) || (kind != Kind::read && (meets(Shadow::read) || meets(Shadow::second_read))) ||
-        (kind != Kind::update && (meets(Shadow::update) || meets(Shadow::second_update))))
+        (meets_updates() && (meets(Shadow::update) || meets(Shadow::second_update))))
       return false;
 
     Record* firsts = shadow_.plane(page, first_plane) + cell;
@@ -134,7 +137,8 @@ class RaceFinder {
     const auto compare = [&](Shadow::Plane plane) {
       if (page.planes[plane] == nullptr || conflict.earlier != 0) return;
       const Record earlier = page.planes[plane][cell];
-      if ((earlier & own & record::atomic) == 0 && is_concurrent(earlier, own))
+      const bool is_out_of_scope = (traits_ & trait::narrow) != 0 && earlier - 1 < window_.foreign;
+      if (((earlier & own & record::atomic) == 0 || is_out_of_scope) && is_concurrent(earlier, own))
         conflict = {.earlier = earlier, .earlier_reads = plane == Shadow::read || plane == Shadow::second_read};
     };
     if (kind != Kind::read) {
@@ -142,7 +146,7 @@ class RaceFinder {
       compare(Shadow::second_read);
     }
     compare(Shadow::write);
-    if (kind != Kind::update) {
+    if (meets_updates()) {
       compare(Shadow::update);
       compare(Shadow::second_update);
     }

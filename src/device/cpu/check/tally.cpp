@@ -86,7 +86,8 @@ class Describer {
       return say_out_of_bounds(path.variable, reasons[static_cast<int>(incident_.pointer)]);
     }
     const std::int64_t stride = path.steps.size() == 1 ? static_cast<std::int64_t>(path.steps[0].stride) : 0;
-    const std::int64_t room = size - static_cast<std::int64_t>(path.start + incident_.request.detail);
+    const std::int64_t room =
+        size - static_cast<std::int64_t>(path.start) - std::min<std::int64_t>(incident_.request.detail, stride);
     const std::string extent =
         stride == 0 ? counted(size, "byte") : counted(room < 0 ? 0 : room / stride + 1, "element");
     say_out_of_bounds(path.element_at(offset), offset < 0 ? "before its start" : "past its " + extent);

@@ -47,7 +47,7 @@ std::uint64_t Watch::answer(const compiler::Launch& launch, const GangCall& call
       draw_has_fences_ |= draws();
       if (draws()) break;
       request.event == Event::fence ? order_.fence(call.gang(), lanes, request.traits)
-                                    : order_.pass_subgroup_barrier(call.gang());
+                                    : order_.pass_subgroup_barrier(call.gang(), lanes);
       break;
     default: for_each_lane(lanes, [&](unsigned lane) { note_fault(call, lane); });
   }
