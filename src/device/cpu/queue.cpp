@@ -11,6 +11,8 @@ namespace {
 // background thread therefore naps and looks for work by itself for a while, and the next need not wake it.
 constexpr std::chrono::microseconds nap(200);
 constexpr int naps_after_small_job = 10;
+// A caller that never waits is held back here, until half have ended, so that its queued calls take bounded memory.
+constexpr std::size_t most_queued = 1024;
 
 bool is_small(const Command& command) {
   const auto* dispatch = std::get_if<Dispatch>(&command);
@@ -68,6 +70,11 @@ std::shared_ptr<Submission> Queue::submit(std::vector<Command> commands, bool br
   if (brief && jobs_.size() == 1) run_next(lock);
   if (small) naps_left_ = naps_after_small_job;
   if (!small || !napping_) wake_background();
+  if (jobs_.size() > most_queued) {
+    const std::shared_ptr<Job> middle = jobs_[most_queued / 2];
+    lock.unlock();
+    wait_for(*middle, std::nullopt);
+  }
   return job;
 }
 
