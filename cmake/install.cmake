@@ -8,6 +8,8 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/spry)
 file(RELATIVE_PATH command_to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(spry_command PROPERTIES EXPORT_NAME command INSTALL_RPATH $ORIGIN/${command_to_libraries})
 set_target_properties(spry_cuda PROPERTIES EXPORT_NAME cuda)
+# For dependencies outside the system's folders, such as a Vulkan SDK's. Debian's own add nothing.
+set_target_properties(spry spry_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS spry EXPORT spry LIBRARY COMPONENT libraries NAMELINK_COMPONENT development
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -1,3 +1,12 @@
+# The function inside spry's own build, as FetchContent has it.
+add_executable(test_embedded consumer/embedded.cpp)
+target_link_libraries(test_embedded PRIVATE spry::spry spry::cuda)
+target_compile_options(test_embedded PRIVATE -O0)
+spry_embed_shader(test_embedded consumer/answer.comp DEFINES TENS=4 INCLUDE_DIRECTORIES consumer/parts)
+add_test(NAME package.embedded COMMAND test_embedded)
+set_tests_properties(package.embedded PROPERTIES PASS_REGULAR_EXPRESSION "(^|\n)42\n" ENVIRONMENT
+                                                 "SPRY_DEVICE=cpu,vulkan;SPRY_CACHE=${PROJECT_BINARY_DIR}/test-cache")
+
 find_program(PKG_CONFIG_PROGRAM NAMES pkg-config pkgconf)
 if(NOT SPRY_INSTALL OR NOT PKG_CONFIG_PROGRAM OR IS_ABSOLUTE ${CMAKE_INSTALL_LIBDIR})
   return()

@@ -45,18 +45,15 @@ expect "subcommands" "compare compile" "$(completed comp)"
 expect "options" "--subgroup-size" "$(completed run saxpy.comp --subg)"
 expect "file names, left to the shell" "" "$(completed run '')"
 
-cp -R "$source/tests/package/consumer" project
-cp "$prefix"/share/doc/spry/examples/saxpy.{cpp,comp} project
-mkdir "project/shader parts"
-echo '#include "units.glsl"' >"project/shader parts/digits.glsl"
-echo 'const int units = 2;' >"project/shader parts/units.glsl"
-cd project
+cp -R "$source/tests/package/consumer" "my project"
+cp "$prefix"/share/doc/spry/examples/saxpy.{cpp,comp} "my project"
+cd "my project"
 "$CMAKE" -S . -B build "-DCMAKE_PREFIX_PATH=$prefix" >/dev/null
 "$CMAKE" --build build
 build/saxpy
 expect "the embedded shader" 42 "$(build/embedded)"
 expect "steps with nothing changed" "" "$("$CMAKE" --build build | grep -E 'Embedding|Building')"
-echo 'const int units = 3;' >"shader parts/units.glsl"
+echo 'const int units = 3;' >parts/units.glsl
 "$CMAKE" --build build
 expect "the shader after a change two includes down" 43 "$(build/embedded)"
 

@@ -15,4 +15,4 @@ target_link_libraries(saxpy PRIVATE spry::spry)
 
 add_executable(embedded embedded.cpp)
 target_link_libraries(embedded PRIVATE spry::spry spry::cuda)
-spry_embed_shader(embedded answer.comp DEFINES TENS=4 INCLUDE_DIRECTORIES "shader parts")
+spry_embed_shader(embedded answer.comp DEFINES TENS=4 INCLUDE_DIRECTORIES parts)

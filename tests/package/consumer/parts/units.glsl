@@ -1,0 +1,1 @@
+const int units = 2;
