@@ -2,9 +2,12 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <fstream>
 #include <future>
 #include <latch>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include "common/devices.hpp"
@@ -160,6 +163,28 @@ TEST_P(FlatMemory, OverManyLoads) {
 
 class OnCpu : public OnDevice {};
 INSTANTIATE_TEST_SUITE_P(, OnCpu, ::testing::Values("cpu"), [](const auto& device) { return device.param; });
+
+TEST_P(OnCpu, ACallerThatNeverWaitsIsHeldBack) {
+  constexpr std::uint32_t calls = 2000;
+  const ComputePipeline gated = compute(R"(
+layout(binding = 0) coherent buffer V { uint v[]; };
+void main() { while (atomicOr(v[0], 0) == 0) {} v[1] += 1; })");
+  const Memory memory = runtime().allocate(8);
+  auto* const words = reinterpret_cast<std::uint32_t*>(memory.host_data());
+  std::atomic<std::uint32_t> queued = 0;
+  auto caller = std::async(std::launch::async, [&] {
+    for (; queued < calls; ++queued) gated.run({{"v", memory}}, groups(1));
+  });
+  // No call can end before the gate opens, which is once the caller has stopped getting anywhere.
+  for (std::uint32_t seen = calls; std::exchange(seen, queued) != queued;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+  EXPECT_LT(queued, calls);
+  std::atomic_ref(words[0]).store(1);
+  caller.get();
+  runtime().wait();
+  EXPECT_EQ(words[1], calls);
+}
 
 TEST_P(OnCpu, ABufferWorksPast4GiB) {
   constexpr std::uint32_t past = (1U << 30) + 64;
