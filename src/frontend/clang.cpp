@@ -35,6 +35,14 @@ constexpr std::string_view opencl_extensions =
     "-cl-ext=-cl_khr_mipmap_image_writes,-cl_khr_gl_msaa_sharing,-cl_amd_media_ops,"
     "-cl_amd_media_ops2,-cl_intel_subgroups,-cl_intel_subgroups_short,-cl_intel_device_side_avc_motion_estimation";
 
+/// On a device without doubles, `2.0` is a float. Sources from such devices count on that, as in `pow(x, 2.0)`.
+constexpr std::string_view floats_only = "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64,-cl_khr_fp16";
+
+struct Dialect {
+  int version = 0;  ///< 120 stands for 1.2.
+  bool has_doubles = true;
+};
+
 /// Thrown by a clang that cannot make SPIR-V, so that the next is tried.
 struct Unfit {
   std::string reason;
@@ -54,24 +62,26 @@ class Clang {
  public:
   Clang(std::string program, std::string name) : program_(std::move(program)), name_(std::move(name)) {}
 
-  /// As the first of the versions of OpenCL C that takes it: 120 stands for 1.2.
-  spirv::Module compile(const std::string& text, std::span<const int> versions, const LoadOptions& options) {
+  /// As the first of the dialects of OpenCL C that takes it.
+  spirv::Module compile(const std::string& text, std::span<const Dialect> dialects, const LoadOptions& options) {
     // It reads a copy, which is plain UTF-8 whatever the file was.
     input_ = write("spry-input.cl", fmt::format("#line 1 {}\n{}\n", c_string(name_), text));
     // The optimiser would delete or hide the faults that a checked run looks for.
     const bool optimise = !options.check && !options.trace && !options.find_nan;
-    for (const int version : versions) {
-      std::optional<MarkedLlvm> llvm = to_llvm(version, options, optimise);
+    std::string errors;
+    for (const Dialect& dialect : dialects) {
+      std::optional<MarkedLlvm> llvm = to_llvm(dialect, options, optimise);
+      if (!llvm && dialect.has_doubles) errors = report_;
       if (!llvm) continue;
       std::optional<spirv::Module> module = optimise && llvm->has_odd_integers ? std::nullopt : to_valid_spirv(*llvm);
       // The back end cannot take all that the optimiser makes.
-      if (!module && optimise) llvm = to_llvm(version, options, false);
+      if (!module && optimise) llvm = to_llvm(dialect, options, false);
       if (!module && optimise && llvm) module = to_valid_spirv(*llvm);
       if (!module) refuse_translation();
       return std::move(*module);
     }
     if (crashed_) refuse_translation();
-    bad_program("{} does not compile:\n{}", name_, report_);
+    bad_program("{} does not compile:\n{}", name_, errors);
   }
 
   spirv::Module translate(const std::string& llvm) {
@@ -81,8 +91,9 @@ class Clang {
   }
 
  private:
-  std::optional<MarkedLlvm> to_llvm(int version, const LoadOptions& options, bool optimise) {
-    Words words = source_options(version, options);
+  std::optional<MarkedLlvm> to_llvm(const Dialect& dialect, const LoadOptions& options, bool optimise) {
+    Words words = source_options(dialect.version, options);
+    if (!dialect.has_doubles) words.insert(words.end(), {"-Xclang", std::string(floats_only)});
     // Else the optimiser makes integers of 33 bits for the value that a loop ends with, and vectors of one element.
     if (optimise)
       words.insert(words.end(), {"-O2", "-mllvm", "-replexitval=never", "-mllvm", "-disable-vector-combine"});
@@ -226,9 +237,10 @@ spirv::Module with_any_clang(const std::string& name, Compile compile) {
 spirv::Module compile_opencl(const std::string& text, const std::string& name, const spirv::Environment& target,
                              const LoadOptions& options) {
   // 1.2 comes first because later versions reserve more words, and make pointers generic.
-  std::vector<int> versions{120, 300};
-  if (target.api == spirv::Environment::Api::opencl) versions = {target.api_version < 20 ? 120 : 200};
-  return with_any_clang(name, [&](Clang& clang) { return clang.compile(text, versions, options); });
+  std::vector<Dialect> dialects{{120}, {300}};
+  if (target.api == spirv::Environment::Api::opencl) dialects = {{target.api_version < 20 ? 120 : 200}};
+  dialects.push_back({.version = dialects.front().version, .has_doubles = false});
+  return with_any_clang(name, [&](Clang& clang) { return clang.compile(text, dialects, options); });
 }
 
 spirv::Module compile_llvm(const std::string& text, const std::string& name) {

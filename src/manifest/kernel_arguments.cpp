@@ -114,12 +114,19 @@ std::uint64_t KernelArguments::describe_value(const Instruction& parameter, cons
 void KernelArguments::describe_pointer(const Instruction& parameter, const std::string& kernel, Binding& binding) {
   const Instruction& type = module_.definition(parameter.type);
   const std::optional<SourceType> typed = source_.argument(kernel, binding.binding, true);
-  binding.layout = typed ? typed->layout : layouts_.pointed_array(type.operand(1));
+  binding.layout = typed ? typed->layout : layouts_.pointed_array(element_type(parameter));
   const std::uint32_t storage = type.operand(0);
   binding.kind = storage == spv::StorageClassWorkgroup ? BindingKind::local_memory : BindingKind::storage_buffer;
   const bool read_only = storage == spv::StorageClassUniformConstant || (typed && typed->read_only) ||
                          has(attributes_, parameter.result, spv::FunctionParameterAttributeNoWrite);
   binding.access = read_only ? Access::read : Access::read_write;
+}
+
+Id KernelArguments::element_type(const Instruction& pointer) {
+  const Id declared = module_.definition(pointer.type).operand(1);
+  if (!spirv::has_vague_pointee(module_, pointer)) return declared;
+  if (!pointer_uses_) pointer_uses_.emplace(module_);
+  return pointer_uses_->element_type(pointer.result).value_or(declared);
 }
 
 void KernelArguments::describe_image(const Instruction& parameter, Binding& binding) {

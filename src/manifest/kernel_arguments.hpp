@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "manifest/source_types.hpp"
+#include "spirv/pointees.hpp"
 
 namespace spry::manifest {
 
@@ -19,6 +20,7 @@ class KernelArguments {
   std::uint64_t describe_value(const spirv::Instruction& parameter, const std::string& kernel, Binding& binding);
   void describe_pointer(const spirv::Instruction& parameter, const std::string& kernel, Binding& binding);
   void describe_image(const spirv::Instruction& parameter, Binding& binding);
+  spirv::Id element_type(const spirv::Instruction& pointer);
 
   void find_texel_types();
   /// One id for all the values and variables that an image passes through.
@@ -30,6 +32,7 @@ class KernelArguments {
   std::unordered_multimap<spirv::Id, std::uint32_t> attributes_;  // A parameter may have several.
   std::unordered_map<spirv::Id, spirv::Id> parents_;
   std::unordered_map<spirv::Id, ScalarType> texels_;  // By family.
+  std::optional<spirv::PointerUses> pointer_uses_;
 };
 
 }  // namespace spry::manifest
