@@ -118,6 +118,32 @@ TEST(OpenClGroups, CollectivesSpanWorkgroupsAndSubgroups) {
   }
 }
 
+TEST(OpenClGroups, NonUniformFunctionsSeeOnlyActiveLanes) {
+  // What lane 5 gets, where only the odd ones of eight are active.
+  const std::vector<Example> examples = {
+      {"sub_group_elect()", 0},
+      {"sub_group_broadcast_first(lane)", 1},
+      {"sub_group_non_uniform_broadcast(2 * lane, 3)", 6},
+      {"sub_group_ballot(lane > 2).x", 0b10101000},
+      {"sub_group_non_uniform_all_equal(lane % 2) + sub_group_non_uniform_any(lane == 2)", 1},
+      {"sub_group_non_uniform_reduce_add(lane)", 16},
+      {"sub_group_non_uniform_reduce_max(-1.5f * lane)", -1.5},
+      {"sub_group_non_uniform_reduce_min(3L - lane) + sub_group_non_uniform_reduce_min(4U - lane)", -4 + 1},
+      {"sub_group_non_uniform_scan_exclusive_mul(lane)", 3},
+      {"sub_group_clustered_reduce_add(lane, 4)", 12},
+      {"sub_group_shuffle_xor(lane, 2) + 10 * sub_group_rotate(lane, 4)", 17},
+  };
+  const auto buffer = resident_zeros<double>(8 * examples.size());
+  compile_opencl(fmt::format(R"(kernel void odd(global double* results) {{
+    int lane = get_sub_group_local_id();
+    results += (lane ^ 5) * {};
+    if (lane % 2) {{ {} }} }})",
+                             examples.size(), statements_for(examples)),
+                 {.subgroup_size = 8})
+      .launch({groups(1), {8}}, buffer);
+  expect_values(examples, buffer.read());
+}
+
 TEST(OpenClGroups, CopiesAreSharedOutAndWaitedFor) {
   Ints values(400);
   std::iota(values.begin(), values.end(), 0);
@@ -240,6 +266,8 @@ TEST(OpenClImages, AreSampledReadAndQueried) {
       {"read_imagef(plane, mirror, (float2)(1.3f * one, -0.1f)).x", 20},
       {"read_imagef(plane, given, (float2)(0.5f * one, 0.25f)).x", 15},
       {"read_imagef(plane, given, (int2)(7 * unit, unit)).x", 70},
+      {"read_imagef(plane, given, (float2)(0.1f * one), one).x", 25},
+      {"read_imagef(plane, given, (float2)(0.1f * one), (float2)(one, 0), (float2)(0)).x", 35},
       {"read_imageh(plane, smooth, (float2)(one, 0.5f)).x + read_imageh(plane, (int2)(unit)).x", 55},
       {"read_imagei(layers, edge, (int4)(unit, 0, 5 * unit, 0)).y + read_imagei(layers, edge, (float4)(0, 0, 0.4f * "
        "one, 0)).x",
@@ -254,8 +282,9 @@ TEST(OpenClImages, AreSampledReadAndQueried) {
       {"get_image_channel_order(plane) == CLK_R && get_image_channel_order(layers) == CLK_RG", 1},
   };
   const Runtime runtime = cpu_runtime();
-  Texture plane = runtime.texture({.width = 4, .height = 2, .format = "r32float"});
+  Texture plane = runtime.texture({.width = 4, .height = 2, .format = "r32float", .levels = 3});
   plane.write({0, 10, 20, 30, 40, 50, 60, 70});
+  plane.generate_levels();
   Texture layers = runtime.texture({.width = 2, .format = "rg8sint", .layers = 2});
   layers.write({1, -2, 3, -4, 5, -6, 7, -8});
   Texture volume = runtime.texture({.height = 2, .depth = 3, .format = "r8uint", .dimension = ImageDimension::three});
