@@ -29,7 +29,8 @@ TEST_P(Programs, PassTheirOwnChecks) {
   EXPECT_EQ(outcome.status, 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(Cuda, Programs, ::testing::Values("classic_calls", "runtime", "intrinsics", "language"),
+INSTANTIATE_TEST_SUITE_P(Cuda, Programs,
+                         ::testing::Values("classic_calls", "runtime", "intrinsics", "language", "leniencies"),
                          [](const auto& info) { return info.param; });
 
 TEST_F(Cc, PrintsWhenTheHostWaitsAndReportsAFailedAssertion) {
@@ -147,6 +148,9 @@ TEST_F(Cc, NamesWhatItCannotTranslateAndKeepsTheOldOutput) {
       {"struct Shape { __device__ virtual int area() = 0; };\n__global__ void k(Shape* s, int* x) { *x = s->area(); }",
        R"(2 error: bad.cu:2: "k" uses a call through a function pointer or of a virtual function)"},
       {R"(__global__ void k(int* x) { asm("mov.u32 %0, %%smid;" : "=r"(*x)); })", "inline assembly (PTX)"},
+      {"struct Own { int x; __device__ ~Own() {} };\n__global__ void k(Own) {}\nvoid (*pointer)(Own) = k;",
+       R"(2 error: bad.cu: "k" takes an object with its own copy constructor or destructor)"},
+      {"__global__ void k() {\n__shared__ int x = 1; }", "1 error: bad.cu does not compile:\nbad.cu:2:16: error: "},
       {"#include <thrust/sort.h>", "2 error: bad.cu uses <thrust/sort.h>, which spry's CUDA layer does not cover"},
       {"__device__ int other();\n__global__ void k(int* x) { *x = other(); }",
        R"(1 error: bad.cu:2: "k" uses "other", which this file's device code does not define)"},

@@ -100,6 +100,12 @@ class thread_block_tile : public thread_group {
   }
   SPRY_MEMBER int any(int predicate) const { return ballot(predicate) != 0; }
   SPRY_MEMBER int all(int predicate) const { return !any(!predicate); }
+  template <class T>
+  SPRY_MEMBER unsigned int match_any(T value) const {
+    return __match_any_sync(lanes(), value) >> (spry_cuda::lane() & -Size);
+  }
+
+  static SPRY_MEMBER unsigned int lanes() { return ~0U >> (32 - Size) << (spry_cuda::lane() & -Size); }
 
  private:
   unsigned int tiles_, tile_;
@@ -145,11 +151,24 @@ class coalesced_group : public thread_group {
   SPRY_MEMBER int any(int predicate) const { return __any_sync(lanes_, predicate); }
   SPRY_MEMBER int all(int predicate) const { return __all_sync(lanes_, predicate); }
 
+  SPRY_MEMBER unsigned int lanes() const { return lanes_; }
+
  private:
   unsigned int lanes_;
 };
 
 SPRY_MEMBER coalesced_group coalesced_threads() { return coalesced_group(__activemask()); }
+
+template <class Group, class Label>
+SPRY_MEMBER coalesced_group labeled_partition(const Group& group, Label label) {
+  return coalesced_group(__match_any_sync(group.lanes(), label));
+}
+
+template <class Group>
+SPRY_MEMBER coalesced_group binary_partition(const Group& group, bool predicate) {
+  const unsigned int yes = __ballot_sync(group.lanes(), predicate), no = __ballot_sync(group.lanes(), !predicate);
+  return coalesced_group(predicate ? yes : no);
+}
 
 template <class Group>
 SPRY_MEMBER void sync(const Group& group) {

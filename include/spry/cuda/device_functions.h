@@ -99,11 +99,72 @@ SPRY_DEVICE unsigned int __dp4a(unsigned int x, unsigned int y, unsigned int sum
   return sum;
 }
 
-SPRY_DEVICE unsigned int __vsadu4(unsigned int x, unsigned int y) {
+namespace spry_cuda {
+
+/// `operation` on each pair of a word's parts. Its results are cut to the part's width.
+template <class Part, class Operation>
+__device__ SPRY_INLINE unsigned int each_part(unsigned int x, unsigned int y, Operation operation) {
+  constexpr int bits = 8 * sizeof(Part);
+  unsigned int result = 0;
+  for (int shift = 0; shift < 32; shift += bits)
+    result |= (operation(Part(x >> shift), Part(y >> shift)) & ((1U << bits) - 1)) << shift;
+  return result;
+}
+
+template <class Part>
+__device__ SPRY_INLINE int clamp_to(int value) {
+  constexpr int largest = (1 << (8 * sizeof(Part) - (Part(-1) < 0))) - 1;
+  return min(max(value, Part(-1) < 0 ? ~largest : 0), largest);
+}
+
+template <class Part>
+__device__ SPRY_INLINE unsigned int sum_differences(unsigned int x, unsigned int y) {
   unsigned int sum = 0;
-  for (int shift = 0; shift < 32; shift += 8) sum = __usad(x >> shift & 0xFF, y >> shift & 0xFF, sum);
+  for (int shift = 0; shift < 32; shift += 8 * sizeof(Part)) sum = __sad(Part(x >> shift), Part(y >> shift), sum);
   return sum;
 }
+
+}  // namespace spry_cuda
+
+// Two halves or four bytes of a word at once.
+#define SPRY_PARTS(name, part, expression)                                          \
+  SPRY_DEVICE unsigned int __v##name(unsigned int first, unsigned int second) {     \
+    return spry_cuda::each_part<part>(first, second, [](int x, int y) { return expression; }); \
+  }
+#define SPRY_COMPARISON(name, part, operation) \
+  SPRY_PARTS(cmp##name, part, -(x operation y)) SPRY_PARTS(set##name, part, +(x operation y))
+#define SPRY_PARTS_OF_SIGN(suffix, part)                             \
+  SPRY_PARTS(absdiff##suffix, part, abs(x - y))                      \
+  SPRY_PARTS(min##suffix, part, min(x, y))                           \
+  SPRY_PARTS(max##suffix, part, max(x, y))                           \
+  SPRY_PARTS(avg##suffix, part, (x + y + (x + y >= 0)) >> 1)         \
+  SPRY_COMPARISON(lt##suffix, part, <)                               \
+  SPRY_COMPARISON(le##suffix, part, <=)                              \
+  SPRY_COMPARISON(gt##suffix, part, >)                               \
+  SPRY_COMPARISON(ge##suffix, part, >=)                              \
+  SPRY_DEVICE unsigned int __vsad##suffix(unsigned int x, unsigned int y) { \
+    return spry_cuda::sum_differences<part>(x, y);                   \
+  }
+#define SPRY_PARTS_OF_WIDTH(count, part)                                             \
+  SPRY_PARTS_OF_SIGN(s##count, signed part)                                          \
+  SPRY_PARTS_OF_SIGN(u##count, unsigned part)                                        \
+  SPRY_PARTS(add##count, unsigned part, x + y)                                       \
+  SPRY_PARTS(sub##count, unsigned part, x - y)                                       \
+  SPRY_PARTS(haddu##count, unsigned part, (x + y) >> 1)                              \
+  SPRY_PARTS(addss##count, signed part, spry_cuda::clamp_to<signed part>(x + y))     \
+  SPRY_PARTS(subss##count, signed part, spry_cuda::clamp_to<signed part>(x - y))     \
+  SPRY_PARTS(addus##count, unsigned part, spry_cuda::clamp_to<unsigned part>(x + y)) \
+  SPRY_PARTS(subus##count, unsigned part, spry_cuda::clamp_to<unsigned part>(x - y)) \
+  SPRY_COMPARISON(eq##count, unsigned part, ==)                                      \
+  SPRY_COMPARISON(ne##count, unsigned part, !=)                                      \
+  SPRY_DEVICE unsigned int __vneg##count(unsigned int x) { return __vsub##count(0, x); } \
+  SPRY_DEVICE unsigned int __vabs##count(unsigned int x) { return __vabsdiffs##count(x, 0); }
+SPRY_PARTS_OF_WIDTH(2, short)
+SPRY_PARTS_OF_WIDTH(4, char)
+#undef SPRY_PARTS_OF_WIDTH
+#undef SPRY_PARTS_OF_SIGN
+#undef SPRY_COMPARISON
+#undef SPRY_PARTS
 
 // The same bits as another type.
 SPRY_DEVICE int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
@@ -212,6 +273,12 @@ SPRY_DEVICE float __fdividef(float x, float y) { return x / y; }
 SPRY_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 __device__ SPRY_INLINE int __isnanf(float x) { return isnan(x); }
 __device__ SPRY_INLINE int __isinff(float x) { return isinf(x); }
+__device__ SPRY_INLINE int __finitef(float x) { return isfinite(x); }
+__device__ SPRY_INLINE int __signbitf(float x) { return signbit(x); }
+__device__ SPRY_INLINE int __isnan(double x) { return isnan(x); }
+__device__ SPRY_INLINE int __isinf(double x) { return isinf(x); }
+__device__ SPRY_INLINE int __finite(double x) { return isfinite(x); }
+__device__ SPRY_INLINE int __signbit(double x) { return signbit(x); }
 
 // The spellings of CUDA's first versions.
 SPRY_DEVICE void syncthreads() { __syncthreads(); }

@@ -7,11 +7,21 @@
 #define __CUDACC_VER_BUILD__ 0
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
+#ifdef SPRY_KERNELS_AS_FUNCTIONS
+// In its pass for the device, clang gives a kernel a type that fits no function pointer, unless it has a calling
+// convention that the target ignores. `spry cc` then knows it by its section.
+#define __global__ __attribute__((global, stdcall, section("spry_kernel")))
+#else
 #define __global__ __attribute__((global))
+#endif
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
 // clang has no managed variables for CUDA. `spry cc` knows them by their section.
 #define __managed__ __attribute__((device, section("spry_managed")))
+// `spry cc` puts this in place of a shared variable whose constructor does something. As with nvcc, that is not run.
+#define SPRY_UNCONSTRUCTED(name)                                                      \
+  __shared__ __align__(alignof(name##__type)) char name##_bytes[sizeof(name##__type)]; \
+  name##__type& name = *(name##__type*)name##_bytes;
 #else
 #define __host__
 #define __device__

@@ -74,6 +74,25 @@ void cast_pointer_parameters(Global& kernel) {
   }
 }
 
+/// On NVIDIA's hardware a shift by the whole width or more moves every bit out, and masks such as
+/// `~0U >> (32 - lane)` count on that.
+void saturate_shift(std::string& line) {
+  if (!contains(line, " = shl ") && !contains(line, " = lshr ") && !contains(line, " = ashr ")) return;
+  const std::size_t type = std::min(line.find(" i32 "), line.find(" i64 "));
+  const std::size_t comma = line.find(", %", type);
+  if (!line.starts_with("  %") || comma == std::string::npos || contains(line, "\"")) return;
+  const std::string result(name_at(line, 2));
+  const std::string value = line.substr(type + 1, comma - type - 1);
+  const int width = value.starts_with("i32") ? 32 : 64;
+  line = fmt::format(
+      "  %shifted.{0}{1}\n"
+      "  %fits.{0} = icmp ult i{2} %{3}, {2}\n"
+      "  %emptied.{0} = {4} {5}, {6}\n"
+      "  %{0} = select i1 %fits.{0}, i{2} %shifted.{0}, i{2} %emptied.{0}",
+      result, line.substr(line.find(" = ")), width, name_at(line, comma + 2),
+      contains(line, " = ashr ") ? "ashr" : "and", value, contains(line, " = ashr ") ? width - 1 : 0);
+}
+
 /// LLVM 22's back end fails on a constant with an undefined part, such as the tail of a union.
 void zero_undefined_parts(Global& variable) {
   constexpr std::string_view undefined = " undef";
@@ -269,11 +288,30 @@ void restore_names(Listing& listing) {
 
 }  // namespace
 
+void restore_kernels(Listing& listing, const std::string& source) {
+  for (Global& global : listing.globals) {
+    if (!replace(global.head, " section \"spry_kernel\"", "")) continue;
+    replace(global.head, "spir_func ", "spir_kernel ");
+    // A function takes such an object by its address, and does not say how large it is.
+    for (const std::string_view start : {"(ptr ", ", ptr "}) {
+      for (std::size_t at = 0; (at = global.head.find(start, at + 1)) != std::string::npos;) {
+        const std::string_view parameter = std::string_view(global.head).substr(at, global.head.find(" %", at) - at);
+        if (contains(parameter, "addrspace(") || contains(parameter, "byval(")) continue;
+        unsupported(
+            "{}: \"{}\" takes an object with its own copy constructor or destructor, which spry does not support in "
+            "a file that also puts kernels in function pointers",
+            source, source_name(global.name));
+      }
+    }
+  }
+}
+
 void prepare_for_optimiser(Listing& listing, const std::string& link_suffix) {
   Names private_names;
   for (Global& global : listing.globals) {
     if (global.name.starts_with("llvm.")) continue;
     drop_comdat(global.head);
+    std::ranges::for_each(global.body, saturate_shift);
     const bool was_strong = global.is_strong();
     if (global.is_variable()) {
       expose_variable(global);

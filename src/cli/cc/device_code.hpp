@@ -8,6 +8,9 @@
 
 namespace spry::cli::cc {
 
+/// Makes kernels again of those that were compiled as functions, so that host code could point to them.
+void restore_kernels(Listing& listing, const std::string& source);
+
 /// Keeps what the host can reach, lets the optimiser drop all else, and gives kernels plain pointers.
 /// With a `link_suffix` the module will be linked with others, and its private names take that suffix.
 void prepare_for_optimiser(Listing& listing, const std::string& link_suffix);

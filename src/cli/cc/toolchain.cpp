@@ -11,7 +11,6 @@
 
 #include "cli/cc/device_code.hpp"
 #include "cli/cc/odd_integers.hpp"
-#include "cli/cc/source_repairs.hpp"
 #include "cli/console.hpp"
 #include "cuda/image.hpp"
 #include "spry/module.hpp"
@@ -122,6 +121,11 @@ std::string to_spirv(const std::string& llvm, const std::string& source) {
   }
 }
 
+bool may_point_to_kernel(std::string_view messages) {
+  return contains(messages, "device_kernel") || contains(messages, "overloaded function") ||
+         contains(messages, "no overload of");
+}
+
 std::string trimmed(std::string text) { return text.erase(text.find_last_not_of(" \n") + 1); }
 
 }  // namespace
@@ -173,12 +177,12 @@ Words Toolchain::common_options() const {
   return Words{"-isystem", headers_.string()} + leniencies() + options_.source_options;
 }
 
-Words Toolchain::cuda_options(const std::string& source) {
+Words Toolchain::cuda_options(const Repairs& repairs) {
   // With an SDK in sight, clang would launch kernels through other calls.
   Words words{"-x",           "cuda",      "--cuda-path=/nonexistent",
               "-nogpuinc",    "-nogpulib", "--offload=spirv64",
               "-D__CUDACC__", "-include",  "cuda_runtime.h"};
-  for (const auto& [path, text] : repair_sources(source, options_.include_folders)) {
+  for (const auto& [path, text] : repairs) {
     words = words + Words{"-Xclang", "-remap-file", "-Xclang", path.string() + ";" + write(text).string()};
   }
   return words + common_options();
@@ -195,25 +199,36 @@ Words Toolchain::host_options(bool is_c, const fs::path& final_output) const {
                        options_.dependency_target.empty() ? final_output.string() : options_.dependency_target};
 }
 
-std::string Toolchain::device_listing(const std::string& source, Words& cuda_options) {
+Toolchain::Outcome Toolchain::run_device_pass(const std::string& source, const std::string& standard, Words& settled) {
   const int architecture = options_.architecture != 0 ? options_.architecture : default_architecture;
   // With errno, the standard library's maths calls our functions rather than LLVM's intrinsics.
-  const Words words{"--cuda-device-only", "-S", "-emit-llvm", "-O2", "-Xclang", "-disable-llvm-passes", "-w",
-                    "-gline-tables-only", "-fdebug-compilation-dir=.", "-fno-discard-value-names", "-fmath-errno",
-                    "-fcomplex-arithmetic=improved", "-fno-threadsafe-statics",
-                    // A shuffle may be given a variable that only its source lane has set.
-                    "-Xclang", "-no-enable-noundef-analysis", "-U__CUDA_ARCH__",
-                    fmt::format("-D__CUDA_ARCH__={}", architecture),
-                    options_.fuses ? "-ffp-contract=on" : "-ffp-contract=off", source};
+  Words words{"--cuda-device-only", "-S", "-emit-llvm", "-O2", "-Xclang", "-disable-llvm-passes", "-w",
+              "-gline-tables-only", "-fdebug-compilation-dir=.", "-fno-discard-value-names", "-fmath-errno",
+              "-fcomplex-arithmetic=improved", "-fno-threadsafe-statics",
+              // A shuffle may be given a variable that only its source lane has set.
+              "-Xclang", "-no-enable-noundef-analysis", "-U__CUDA_ARCH__",
+              fmt::format("-D__CUDA_ARCH__={}", architecture),
+              options_.fuses ? "-ffp-contract=on" : "-ffp-contract=off", source};
+  constexpr const char* as_functions = "-DSPRY_KERNELS_AS_FUNCTIONS";
+  constexpr int most_rounds = 8;
+  Repairs repairs = repair_sources(source, options_.include_folders);
+  for (int round = 1;; ++round) {
+    settled = cuda_options(repairs) + Words{"-std=" + standard};
+    Outcome outcome = run(settled + words);
+    if (outcome.succeeded || round == most_rounds) return outcome;
+    const bool points_to_kernel = words.back() != as_functions && may_point_to_kernel(outcome.messages);
+    if (points_to_kernel) words.emplace_back(as_functions);
+    if (!repair_errors(outcome.messages, repairs) && !points_to_kernel) return outcome;
+  }
+}
+
+std::string Toolchain::device_listing(const std::string& source, Words& settled) {
   // C++17 gave `std` names such as `size` and `byte`, which older programs use for their own.
   std::optional<Outcome> first;
   for (const std::string& standard :
        options_.standard.empty() ? Words{"gnu++17", "gnu++14"} : Words{options_.standard}) {
-    const Outcome outcome = run(cuda_options + Words{"-std=" + standard} + words);
-    if (outcome.succeeded) {
-      cuda_options.push_back("-std=" + standard);
-      return read_file(outcome.output);
-    }
+    const Outcome outcome = run_device_pass(source, standard, settled);
+    if (outcome.succeeded) return read_file(outcome.output);
     if (!first) first = outcome;
     if (contains(outcome.messages, "' file not found")) break;
   }
@@ -236,11 +251,12 @@ std::string Toolchain::unoptimised_code(const std::string& source, const fs::pat
   }
 }
 
-Toolchain::DeviceCode Toolchain::device_code(const std::string& source, Words& cuda_options) {
-  const std::string raw = device_listing(source, cuda_options);
+Toolchain::DeviceCode Toolchain::device_code(const std::string& source, Words& settled) {
+  const std::string raw = device_listing(source, settled);
   const std::string suffix =
       options_.relocatable ? fmt::format(".{:x}", std::hash<std::string>()(fs::absolute(source).string() + raw)) : "";
   Listing unoptimised(raw);
+  restore_kernels(unoptimised, source);
   prepare_for_optimiser(unoptimised, suffix);
   const fs::path prepared = write(unoptimised.text(), ".ll");
   // spry's compiler unrolls and vectorises for itself. The value that a loop ends with can take integers of 33 bits.
@@ -264,12 +280,12 @@ Toolchain::DeviceCode Toolchain::device_code(const std::string& source, Words& c
 }
 
 fs::path Toolchain::compile_device_code(const std::string& source) {
-  Words words = cuda_options(source);
+  Words words;
   return write(device_code(source, words).module);
 }
 
 fs::path Toolchain::compile_cuda(const std::string& source, const fs::path& final_output) {
-  Words words = cuda_options(source);
+  Words words;
   const DeviceCode code = device_code(source, words);
   const cuda::ImageHeader header{.words = static_cast<std::uint32_t>(code.module.size() / sizeof(std::uint32_t)),
                                  .note_bytes = static_cast<std::uint32_t>(code.notes.size()),

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cli/cc/cc_options.hpp"
+#include "cli/cc/source_repairs.hpp"
 #include "support/process.hpp"
 
 namespace spry::cli::cc {
@@ -41,14 +42,15 @@ class Toolchain {
   std::filesystem::path finish(const Outcome& outcome, const std::string& subject) const;
   std::filesystem::path write(std::string_view bytes, std::string_view extension = {});
 
-  Words cuda_options(const std::string& source);
+  Words cuda_options(const Repairs& repairs);
   [[nodiscard]] Words common_options() const;
   [[nodiscard]] Words host_options(bool is_c, const std::filesystem::path& final_output) const;
-  /// Settles the standard, which it adds to `cuda_options`.
-  std::string device_listing(const std::string& source, Words& cuda_options);
+  /// Tries again while there are errors that nvcc would let pass. Gives the options that both passes need.
+  Outcome run_device_pass(const std::string& source, const std::string& standard, Words& settled);
+  std::string device_listing(const std::string& source, Words& settled);
   /// Empty where the code can run only once it is optimised.
   std::string unoptimised_code(const std::string& source, const std::filesystem::path& prepared);
-  DeviceCode device_code(const std::string& source, Words& cuda_options);
+  DeviceCode device_code(const std::string& source, Words& settled);
 
   const Options& options_;
   std::string clang_;
