@@ -5,7 +5,7 @@ option(SPRY_CPU "Build the CPU device, which needs LLVM" ON)
 option(SPRY_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SPRY_INSTALL "Let cmake --install install spry" ${PROJECT_IS_TOP_LEVEL})
 option(SPRY_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
-option(SPRY_UNITY "Compile several files at a time: quicker at first, slower after an edit" OFF)
+option(SPRY_UNITY "Compile several files at a time: quicker at first, slower after an edit" ON)
 
 include(GNUInstallDirs)
 include(cmake/layers.cmake)

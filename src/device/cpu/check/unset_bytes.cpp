@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <new>
 
 namespace spry::device::cpu {
 namespace {
@@ -23,7 +24,7 @@ void for_each_word(std::uint64_t start, std::uint64_t end, const Visit& visit) {
 bool UnsetBytes::are_all_unset(std::uint64_t offset, std::uint64_t count) const {
   if (!any() || offset + count > size_) return false;
   bool all = true;
-  if (!set_bits_.empty())
+  if (set_bits_)
     for_each_word(offset, offset + count,
                   [&](std::uint64_t word, std::uint64_t bits) { all &= (set_bits_[word] & bits) == 0; });
   return all;
@@ -34,13 +35,15 @@ void UnsetBytes::set(std::uint64_t offset, std::uint64_t count) {
   if (count >= size_) {
     unset_count_ = 0;
   } else {
-    set_bits_.resize((size_ + word_bits - 1) / word_bits);
+    if (!set_bits_)
+      set_bits_.reset(static_cast<std::uint64_t*>(std::calloc(size_ / word_bits + 1, sizeof(std::uint64_t))));
+    if (!set_bits_) throw std::bad_alloc();
     for_each_word(offset, std::min(offset + count, size_), [&](std::uint64_t word, std::uint64_t bits) {
       unset_count_ -= std::popcount(bits & ~set_bits_[word]);
       set_bits_[word] |= bits;
     });
   }
-  if (unset_count_ == 0) set_bits_ = std::vector<std::uint64_t>();
+  if (unset_count_ == 0) set_bits_.reset();
 }
 
 void UnsetBytes::copy(std::uint64_t offset, const UnsetBytes& from, std::uint64_t from_offset, std::uint64_t count) {

@@ -2,7 +2,8 @@
 
 #include <atomic>
 #include <cstdint>
-#include <vector>
+#include <cstdlib>
+#include <memory>
 
 namespace spry::device::cpu {
 
@@ -26,7 +27,8 @@ class UnsetBytes {
  private:
   std::uint64_t size_ = 0;
   std::uint64_t unset_count_ = 0;
-  std::vector<std::uint64_t> set_bits_;  // Empty while all bytes are alike.
+  // Null while all bytes are alike. It comes from calloc, which touches no page of a large block.
+  std::unique_ptr<std::uint64_t[], decltype(&std::free)> set_bits_{nullptr, std::free};
   std::atomic<bool> is_forgotten_ = false;
 };
 
