@@ -46,8 +46,7 @@ Memory::Memory(std::uint64_t size) : size_(size) {
 
 void Memory::discard() {
   if (const std::size_t bytes = start_.get_deleter().mapped_bytes; bytes != 0)
-    static_cast<void>(
-        ::mmap(start_.get(), bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0));
+    ::madvise(start_.get(), bytes, MADV_DONTNEED);
 }
 
 void Memory::Release::operator()(void* start) const {

@@ -136,8 +136,9 @@ bool Order::was_released(Record earlier, std::uint64_t horizon) const {
 bool Order::carried_release(Record atomic, std::uint64_t horizon) const {
   const std::uint64_t time = record::time_of(atomic);
   const std::uint32_t local = record::local_of(atomic);
-  for (auto release = std::ranges::upper_bound(releases_, time, {}, &Release::time);
-       horizon != 0 && release != releases_.begin() && group_at((--release)->time) == group_at(time);) {
+  if (horizon == 0) return false;
+  for (auto release = std::make_reverse_iterator(std::ranges::upper_bound(releases_, time, {}, &Release::time));
+       release != releases_.rend() && group_at(release->time) == group_at(time); ++release) {
     const bool is_own = release->gang == local / width_ && (release->published >> local % width_ & 1) != 0;
     if (is_own || release->lanes == 0) return release->time <= horizon;
   }
