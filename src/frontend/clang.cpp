@@ -38,7 +38,7 @@ constexpr std::string_view opencl_extensions =
 /// On a device without doubles, `2.0` is a float. Sources from such devices count on that, as in `pow(x, 2.0)`.
 constexpr std::string_view floats_only = "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64,-cl_khr_fp16";
 
-struct Dialect {
+struct OpenClDialect {
   int version = 0;  ///< 120 stands for 1.2.
   bool has_doubles = true;
 };
@@ -63,13 +63,13 @@ class Clang {
   Clang(std::string program, std::string name) : program_(std::move(program)), name_(std::move(name)) {}
 
   /// As the first of the dialects of OpenCL C that takes it.
-  spirv::Module compile(const std::string& text, std::span<const Dialect> dialects, const LoadOptions& options) {
+  spirv::Module compile(const std::string& text, std::span<const OpenClDialect> dialects, const LoadOptions& options) {
     // It reads a copy, which is plain UTF-8 whatever the file was.
     input_ = write("spry-input.cl", fmt::format("#line 1 {}\n{}\n", c_string(name_), text));
     // The optimiser would delete or hide the faults that a checked run looks for.
     const bool optimise = !options.check && !options.trace && !options.find_nan;
     std::string errors;
-    for (const Dialect& dialect : dialects) {
+    for (const OpenClDialect& dialect : dialects) {
       std::optional<MarkedLlvm> llvm = to_llvm(dialect, options, optimise);
       if (!llvm && dialect.has_doubles) errors = report_;
       if (!llvm) continue;
@@ -91,7 +91,7 @@ class Clang {
   }
 
  private:
-  std::optional<MarkedLlvm> to_llvm(const Dialect& dialect, const LoadOptions& options, bool optimise) {
+  std::optional<MarkedLlvm> to_llvm(const OpenClDialect& dialect, const LoadOptions& options, bool optimise) {
     Words words = source_options(dialect.version, options);
     if (!dialect.has_doubles) words.insert(words.end(), {"-Xclang", std::string(floats_only)});
     // Else the optimiser makes integers of 33 bits for the value that a loop ends with, and vectors of one element.
@@ -237,7 +237,7 @@ spirv::Module with_any_clang(const std::string& name, Compile compile) {
 spirv::Module compile_opencl(const std::string& text, const std::string& name, const spirv::Environment& target,
                              const LoadOptions& options) {
   // 1.2 comes first because later versions reserve more words, and make pointers generic.
-  std::vector<Dialect> dialects{{120}, {300}};
+  std::vector<OpenClDialect> dialects{{120}, {300}};
   if (target.api == spirv::Environment::Api::opencl) dialects = {{target.api_version < 20 ? 120 : 200}};
   dialects.push_back({.version = dialects.front().version, .has_doubles = false});
   return with_any_clang(name, [&](Clang& clang) { return clang.compile(text, dialects, options); });
