@@ -236,6 +236,17 @@ cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cud
   });
 }
 
+cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from, size_t from_x,
+                                     size_t from_y, size_t width, size_t height, cudaMemcpyKind kind) {
+  return call([&](Context& context) {
+    check_to_device(kind);
+    check_from_device(kind);
+    const cudaExtent size{width, height, 1};
+    copy(context, in_array(context, to, {to_x, to_y, 0}, size), in_array(context, from, {from_x, from_y, 0}, size),
+         size, kind);
+  });
+}
+
 cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
                                      size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
   return in_stream(stream, [&](Context& context) {

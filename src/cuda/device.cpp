@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <string_view>
 
 namespace spry::cuda {
 namespace {
@@ -103,6 +104,21 @@ cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_
 
 cudaError_t cudaSetDevice(int device) {
   return call_regardless([&](Context&) { check_device(device); });
+}
+
+cudaError_t cudaSetValidDevices(int* devices, int count) {
+  return call_regardless([&](Context&) {
+    require(count == 0 || (count > 0 && devices != nullptr));
+    std::for_each_n(devices, count, check_device);
+  });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int device) {
+  return call_regardless([&](Context&) {
+    check_device(device);
+    require(text != nullptr && size > 0);
+    text[std::string_view("0000:00:00.0").copy(text, size - 1)] = '\0';
+  });
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {

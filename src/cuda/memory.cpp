@@ -125,6 +125,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     } else {
       pointee(attributes) = {cudaMemoryTypeDevice, 0, pointer, nullptr};
     }
+    attributes->isManaged = int{use == Use::managed};
+    attributes->memoryType = use == Use::managed ? cudaMemoryTypeDevice : attributes->type;
   });
 }
 

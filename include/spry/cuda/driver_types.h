@@ -159,6 +159,8 @@ struct cudaPointerAttributes {
   int device;
   void* devicePointer;
   void* hostPointer;
+  enum cudaMemoryType memoryType;  // With `isManaged`, the older form of `type`.
+  int isManaged;
 };
 
 struct cudaFuncAttributes {

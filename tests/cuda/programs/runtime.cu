@@ -201,7 +201,33 @@ void device() {
   EXPECT(warp == 6);
 }
 
+void older_calls() {
+  int devices[] = {0, 1};
+  EXPECT_OK(cudaSetValidDevices(devices, 1));
+  EXPECT_ERROR(cudaErrorInvalidDevice, cudaSetValidDevices(devices, 2));
+  char bus[6];
+  EXPECT_OK(cudaDeviceGetPCIBusId(bus, sizeof bus, 0));
+  EXPECT(strcmp(bus, "0000:") == 0);
+
+  int* cells = nullptr;
+  cudaPointerAttributes attributes;
+  EXPECT_OK(cudaMallocManaged(&cells, 16));
+  EXPECT_OK(cudaPointerGetAttributes(&attributes, cells));
+  EXPECT(attributes.isManaged && attributes.memoryType == cudaMemoryTypeDevice);
+
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc<int>();
+  cudaArray_t square, column;
+  EXPECT_OK(cudaMallocArray(&square, &format, 2, 2));
+  EXPECT_OK(cudaMallocArray(&column, &format, 1, 2));
+  EXPECT_OK(cudaMemcpyToArray(square, 0, 0, upload<int>({1, 2, 3, 4}), 16, cudaMemcpyDeviceToDevice));
+  EXPECT_OK(cudaMemcpy2DArrayToArray(column, 0, 0, square, 4, 0, 4, 2));
+  EXPECT_ERROR(cudaErrorInvalidValue, cudaMemcpy2DArrayToArray(column, 0, 0, square, 0, 0, 8, 2));
+  EXPECT_OK(cudaMemcpyFromArray(cells, column, 0, 0, 8, cudaMemcpyDeviceToDevice));
+  EXPECT_VALUES(cells, {2, 4});
+}
+
 int main() {
+  older_calls();
   EXPECT(tally++ == 40);
   allocation();
   host_memory();
