@@ -99,7 +99,7 @@ void Context::show_printed() {
   const std::scoped_lock lock(printed_mutex_);
   for (std::string_view rest = printed_; !rest.empty();) {
     const bool is_error = rest.starts_with(SPRY_ERROR_LINE);
-    const std::size_t end = is_error ? std::min(rest.find('\n'), rest.size() - 1) + 1 : rest.find(SPRY_ERROR_LINE);
+    const std::size_t end = is_error ? std::min(rest.find('\n'), rest.size() - 1) + 1 : rest.find(*SPRY_ERROR_LINE);
     const std::string_view part = rest.substr(0, end);
     write_text(part.substr(is_error ? 1 : 0), is_error ? stderr : stdout);
     rest.remove_prefix(part.size());

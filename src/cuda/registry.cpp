@@ -245,7 +245,7 @@ void Registry::load(Context& context, Unit& unit) {
 }  // namespace spry::cuda
 
 // What clang's start-up code calls. It passes more arguments than these read.
-// NOLINTBEGIN(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier)
 #pragma GCC visibility push(default)
 extern "C" {
 
@@ -299,4 +299,4 @@ void __cudaRegisterSurface(Unit* unit, const void* shadow, const char* name) {
 
 }  // extern "C"
 #pragma GCC visibility pop
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier)

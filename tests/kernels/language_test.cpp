@@ -76,7 +76,7 @@ const Case cases[] = {
        Large b = a; a.words[3] = 0; return b.words[in[i] % 100] + b.words[3] + a.words[i];),
   CASE(sized_copy, uchar bytes[24] = {0}; uint words[6]; for (uint k = 0; k < 6; ++k) words[k] = in[i + k];
        __builtin_memcpy(bytes + 1, words, i % 23); __builtin_memset(bytes + 2, 9, i % 3);
-       uint sum = 0; for (uint k = 0; k < 24; ++k) sum = sum * 7 + bytes[k]; return sum;),
+       uint sum = 0; for (uint k = 24; k > 0; --k) sum = sum * 7 + bytes[k - 1]; return sum;),
   CASE(initialised_table, short table[7] = {4, -8, 15, -16, 23, 42, 0}; table[i % 7] += 1; return (uint)table[in[i] % 7];),
   CASE(switches, switch (in[i] & 7) { case 0: return 11; case 1: i += 5; __attribute__((fallthrough)); case 2: return i * 2; case 5: return in[i]; case 6: return 3; default: return 99; }),
   CASE(switch_table, switch (in[i] % 6) { case 0: return 17; case 1: return 5; case 2: return 81; case 3: return 2; case 4: return 64; default: return 9; }),

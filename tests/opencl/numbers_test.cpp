@@ -54,9 +54,8 @@ struct FloatType {
 
 constexpr FloatType float_types[] = {{"half", 10, 15}, {"float", 23, 127}, {"double", 52, 1023}};
 
-void PrintTo(const FloatType& type, std::ostream* stream) {
-  *stream << type.name;
-}  // NOLINT(readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name.
+void PrintTo(const FloatType& type, std::ostream* stream) { *stream << type.name; }
 
 Real sine_of_half_turns(Real x) {
   const Real within = std::remainder(x, 2.0L);

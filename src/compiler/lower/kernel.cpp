@@ -184,7 +184,7 @@ Exprs kernel_built_in(Lowering& lowering, spv::BuiltIn built_in) {
   const auto narrow = [&](spv::BuiltIn other) { return compute_built_in(lowering, other); };
   const auto wide = [&](spv::BuiltIn other) { return widened(narrow(other)); };
   const bool is_huge = lowering.options.launch.is_huge;
-  const Exprs zeros(3, lowering.u32(0));
+  Exprs zeros(3, lowering.u32(0));
   switch (built_in) {
     case spv::BuiltInGlobalInvocationId:
       return is_huge ? multiply_add(wide(spv::BuiltInWorkgroupId), wide(spv::BuiltInWorkgroupSize),

@@ -2,6 +2,7 @@
 // sees the insides of our inline maths.
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include "compiler/lower/print.hpp"
 #include "spirv/constants.hpp"
@@ -211,8 +212,8 @@ bool Printing::add_name(Phrase& phrase, Id pointer) {
     if (root->opcode == spv::OpVariable && root->operand(0) == spv::StorageClassFunction) return false;
     phrase.format = fmt::format("%{}", root->result);
   }
-  for (auto chain = chains.rbegin(); chain != chains.rend(); ++chain) {
-    const Instruction& steps = **chain;
+  for (const Instruction* chain : std::views::reverse(chains)) {
+    const Instruction& steps = *chain;
     const TypeInfo* type = &lowering_.types[lowering_.type_of(steps.operand(0)).pointee];
     const bool is_offset = steps.opcode == spv::OpPtrAccessChain || steps.opcode == spv::OpInBoundsPtrAccessChain;
     if (is_offset && (steps.operands.size() == 2 || spirv::integer_constant(module_, steps.operand(1)) != 0)) {
