@@ -28,12 +28,15 @@ class Host : public ::testing::Test {
     const auto keep = [](auto, auto handle, WGPUStringView, void* into, void*) {
       *static_cast<decltype(handle)*>(into) = handle;
     };
-    wgpuInstanceRequestAdapter(instance, nullptr, {nullptr, WGPUCallbackMode_AllowSpontaneous, keep, &adapter});
+    wgpuInstanceRequestAdapter(instance, nullptr,
+                               {nullptr, WGPUCallbackMode_AllowSpontaneous, keep, static_cast<void*>(&adapter)});
     if (adapter == nullptr) GTEST_SKIP() << "WebGPU finds no driver";
     const WGPUDeviceDescriptor descriptor{
         .deviceLostCallbackInfo = {
+            .mode = WGPUCallbackMode_AllowSpontaneous,
             .callback = [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView, void*, void*) {}}};
-    wgpuAdapterRequestDevice(adapter, &descriptor, {nullptr, WGPUCallbackMode_AllowSpontaneous, keep, &device});
+    wgpuAdapterRequestDevice(adapter, &descriptor,
+                             {nullptr, WGPUCallbackMode_AllowSpontaneous, keep, static_cast<void*>(&device)});
     queue = wgpuDeviceGetQueue(device);
     gpu = webgpu::adopt_device({device, adapter});
   }

@@ -38,6 +38,7 @@
 namespace spry::device::webgpu {
 
 struct Api {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declarator.
 #define SPRY_WEBGPU_DECLARE(name) decltype(&wgpu##name) name = nullptr;
 #define SPRY_WEBGPU_DECLARE_COUNTING(name) SPRY_WEBGPU_DECLARE(name##AddRef) SPRY_WEBGPU_DECLARE(name##Release)
   SPRY_WEBGPU_FUNCTIONS(SPRY_WEBGPU_DECLARE)

@@ -60,7 +60,7 @@ std::string condensed(const std::string& report) {
 }
 
 std::pair<std::string, bool> name_and_hardware(WGPUAdapter adapter) {
-  WGPUAdapterInfo about{};
+  WGPUAdapterInfo about{.adapterType = WGPUAdapterType_Unknown};
   if (adapter == nullptr || api().AdapterGetInfo(adapter, &about) != WGPUStatus_Success)
     return {"the host's device", true};
   const std::string name = text_of(about.device);

@@ -204,7 +204,7 @@ bool has_mode(const Translator& translator, spv::ExecutionMode mode) {
 std::string compute_module(Translator& compute) {
   const Interface inputs(compute, spv::StorageClassInput);
   const auto [x, y, z] = compute.shader.entry().workgroup_size.value_or(std::array<std::uint32_t, 3>{1, 1, 1});
-  const std::string size = fmt::format("vec3<u32>({}u, {}u, {}u)", x, y, z);
+  std::string size = fmt::format("vec3<u32>({}u, {}u, {}u)", x, y, z);
   // The library numbers subgroups only in a group of one dimension.
   const bool in_a_row = y * z > 1 && (compute.module.declares(spv::CapabilityGroupNonUniform) ||
                                       compute.module.declares(spv::CapabilitySubgroupBallotKHR) ||

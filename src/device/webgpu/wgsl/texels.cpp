@@ -21,7 +21,7 @@ std::string srgb_texel(Translator& translator, const std::string& code) {
 
 std::string decode(Translator& translator, const Channel& channel, const std::string& bits,
                    const std::string& exponent) {
-  const std::string with_sign = fmt::format("extractBits(bitcast<i32>({}), 0u, {}u)", bits, channel.bits);
+  std::string with_sign = fmt::format("extractBits(bitcast<i32>({}), 0u, {}u)", bits, channel.bits);
 
   switch (channel.numeric) {
     case Numeric::unorm: return fmt::format("(f32({}) / {}.0)", bits, largest(channel));
