@@ -17,7 +17,10 @@ spry_layer(webgpu FOLDERS native wgsl USES spry_device)
 target_include_directories(spry_webgpu SYSTEM PRIVATE ${include_dir})
 find_library(library wgpu_native HINTS ${SPRY_WEBGPU_ROOT}/lib ${include_dir}/../lib NO_CACHE)
 if(library)
-  set_property(SOURCE native/api.cpp PROPERTY COMPILE_DEFINITIONS SPRY_WEBGPU_LIBRARY="${library}")
+  # spry looks beside its own library. The link is not installed, so no path of the builder's is tried elsewhere.
+  cmake_path(GET library FILENAME library_name)
+  file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+  file(CREATE_LINK ${library} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${library_name} SYMBOLIC COPY_ON_ERROR)
   # For tests that play the host.
   add_library(wgpu_native SHARED IMPORTED GLOBAL)
   set_target_properties(wgpu_native PROPERTIES IMPORTED_LOCATION ${library} IMPORTED_NO_SONAME ON

@@ -11,7 +11,15 @@ namespace {
 
 constexpr std::uint32_t header_version = 27;
 
-/// The one that is asked for; else the one that the process already has, that spry was built with, or the system's.
+/// Where spry's library is, with the final slash. A relative path is of no use, as the working folder may have changed.
+std::string own_folder() {
+  Dl_info own{};
+  if (::dladdr(&header_version, &own) == 0 || own.dli_fname == nullptr || own.dli_fname[0] != '/') return "";
+  const std::string file = own.dli_fname;
+  return file.substr(0, file.rfind('/') + 1);
+}
+
+/// The one that is asked for; else the one that the process already has, the one beside spry's, or the system's.
 void* open_library() {
   constexpr int flags = RTLD_NOW | RTLD_LOCAL;
   if (const char* chosen = std::getenv("SPRY_WEBGPU_LIBRARY"); chosen != nullptr && *chosen != '\0') {
@@ -19,11 +27,10 @@ void* open_library() {
     unsupported("the library that SPRY_WEBGPU_LIBRARY names cannot be opened: {}", ::dlerror());
   }
   if (::dlsym(RTLD_DEFAULT, "wgpuGetVersion") != nullptr) return RTLD_DEFAULT;
-#ifdef SPRY_WEBGPU_LIBRARY
-  if (void* library = ::dlopen(SPRY_WEBGPU_LIBRARY, flags)) return library;
-#endif
-  for (const char* name : {"libwgpu_native.so", "libwgpu_native.dylib"}) {
-    if (void* library = ::dlopen(name, flags)) return library;
+  for (const std::string& folder : {own_folder(), std::string()}) {
+    for (const char* name : {"libwgpu_native.so", "libwgpu_native.dylib"}) {
+      if (void* library = ::dlopen((folder + name).c_str(), flags)) return library;
+    }
   }
   unsupported(
       "libwgpu_native cannot be opened. Install wgpu-native {} from conda-forge, as ./dev build does, and name the "
