@@ -103,6 +103,29 @@ constexpr Case cases[] = {
       while (atomicCompSwap(winner, 0, 7) == 0) atomicAdd(winner, 2);
       barrier();
       put(least); put(winner); put(slots[15 - i].flag); put(slots[15 - i].v);)"},
+    {"fences that a barrier or the end stands for", "shared uint total;", R"(
+      if (i == 0) { total = 0; memoryBarrierShared(); }
+      barrier();
+      atomicAdd(total, i); memoryBarrierShared();
+      uint twice = 2 * i;
+      barrier();
+      put(total + twice); memoryBarrierBuffer();)"},
+    {"constant tables, and arrays that only start as one", R"(
+      #define FOUR(F, n) F(n), F(n + 1), F(n + 2), F(n + 3)
+      #define SIXTEEN(F, n) FOUR(F, n), FOUR(F, n + 4), FOUR(F, n + 8), FOUR(F, n + 12)
+      #define MIXED(n) ((n) * 29 + 7) % 64
+      #define ROW(n) Row(vec3(n, 0.5, -(n)), (n) % 3 == 0, int16_t(-(n)), float16_t(n), uint64_t(n) << 30, mat2(n, 1, 2, 3))
+      #define ORDER int[](SIXTEEN(MIXED, 0), SIXTEEN(MIXED, 16), SIXTEEN(MIXED, 32), SIXTEEN(MIXED, 48))
+      struct Row { vec3 v; bool b; int16_t s; float16_t h; uint64_t w; mat2 m; };
+      const Row rows[] = {SIXTEEN(ROW, 0)};
+      const int order[] = ORDER;
+      int global[] = ORDER, stored[] = ORDER, passed[] = ORDER;
+      void change(inout int whole[64]) { whole[1] = -1; })",
+     R"(
+      stored[i] = 99; change(passed);
+      put(order[order[x % 64]]); put(global[i]); put(global[63]); put(stored[x % 16]); put(passed[i]);
+      Row row = rows[i];
+      put(row.v); put(row.b); put(int(row.s)); put(float(row.h)); put(row.w); put(rows[x % 16].m[i & 1].x);)"},
     {"subgroups", "", R"(
       put(subgroupElect()); put(subgroupExclusiveAdd(x)); put(subgroupExclusiveMin(int(x))); put(subgroupInclusiveXor(x));
       put(subgroupClusteredMax(x, 2)); put(subgroupQuadSwapDiagonal(x)); put(subgroupAllEqual(i / 16)); put(gl_SubgroupGtMask.x);

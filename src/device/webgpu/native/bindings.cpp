@@ -59,6 +59,7 @@ class Encoder::Binder {
     switch (resource.kind) {
       case Kind::push_constants: return entry_of(uniform_value(arguments_.push_constants, resource.bytes));
       case Kind::facts: return entry_of(facts());
+      case Kind::tables: return entry_of(uniform_words(translation_.tables));
       case Kind::uniform:
       case Kind::storage: return entry_of(buffer(resource));
       case Kind::vertices: return entry_of(vertices(draw_->vertices[resource.slot]));
@@ -102,7 +103,11 @@ class Encoder::Binder {
   Slice facts() {
     std::vector<std::uint32_t> words;
     for (const wgsl::Fact& fact : translation_.facts) words.push_back(word_of(fact));
-    const auto bytes = std::as_bytes(std::span(words));
+    return uniform_words(words);
+  }
+
+  Slice uniform_words(std::span<const std::uint32_t> words) {
+    const auto bytes = std::as_bytes(words);
     return uniform_value({bytes.begin(), bytes.end()}, bytes.size());
   }
 

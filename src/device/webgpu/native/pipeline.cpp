@@ -25,6 +25,7 @@ WGPUBindGroupLayoutEntry layout_entry(const wgsl::Resource& resource, std::uint3
   switch (resource.kind) {
     case Kind::push_constants:
     case Kind::facts:
+    case Kind::tables:
     case Kind::uniform: entry.buffer.type = WGPUBufferBindingType_Uniform; break;
     case Kind::storage:
     case Kind::vertices:
@@ -52,7 +53,9 @@ WGPUBindGroupLayoutEntry layout_entry(const wgsl::Resource& resource, std::uint3
 void require_within_limits(const WGPULimits& limits, std::span<const wgsl::Resource> resources,
                            const std::string& file) {
   const std::tuple<std::vector<Kind>, std::uint32_t, const char*> rows[] = {
-      {{Kind::push_constants, Kind::facts, Kind::uniform}, limits.maxUniformBuffersPerShaderStage, "uniform buffers"},
+      {{Kind::push_constants, Kind::facts, Kind::tables, Kind::uniform},
+       limits.maxUniformBuffersPerShaderStage,
+       "uniform buffers"},
       {{Kind::storage, Kind::vertices}, limits.maxStorageBuffersPerShaderStage, "storage buffers"},
       {{Kind::texture, Kind::srgb_codes}, limits.maxSampledTexturesPerShaderStage, "sampled textures"},
       {{Kind::storage_texture}, limits.maxStorageTexturesPerShaderStage, "storage textures"},

@@ -102,15 +102,71 @@ bool orders(const Module& module, spirv::Id semantics) {
   return (bits & orderings) != 0 && (bits & storage_classes) != 0;
 }
 
-/// Whether only other fences stand between a fence and a control barrier, which then does its work.
-bool is_beside_barrier(const Instruction& fence) {
-  for (const int direction : {1, -1}) {
-    const Instruction* at = &fence;
-    while (at->opcode == spv::OpMemoryBarrier || at->opcode == spv::OpLine || at->opcode == spv::OpNoLine)
-      at += direction;
-    if (at->opcode == spv::OpControlBarrier) return true;
+bool may_reach_common_memory(const Module& module, const Instruction& instruction) {
+  switch (instruction.opcode) {
+    case spv::OpLoad:
+    case spv::OpStore: {
+      const std::uint32_t storage = module.definition(module.definition(instruction.operand(0)).type).operand(0);
+      return storage == spv::StorageClassUniform || storage == spv::StorageClassStorageBuffer ||
+             storage == spv::StorageClassWorkgroup;
+    }
+    case spv::OpCopyMemory:
+    case spv::OpImageRead:
+    case spv::OpImageWrite:
+    case spv::OpFunctionCall: return true;
+    default: return is_atomic(instruction.opcode);
+  }
+}
+
+bool is_in_entry(const Module& module, const Instruction* at) {
+  while (at->opcode != spv::OpFunction) --at;
+  for (const Instruction& each : module.instructions()) {
+    if (each.opcode == spv::OpFunction) break;
+    if (each.opcode == spv::OpEntryPoint && each.operand(1) == at->result) return true;
   }
   return false;
+}
+
+/// Whether every way on from a fence comes to a control barrier, or ends the invocation, with nothing to order.
+bool leads_to_barrier(const Module& module, const Instruction& fence) {
+  constexpr std::size_t longest_search = 1000;
+  std::vector<const Instruction*> pending{&fence};
+  std::set<spirv::Id> seen;
+  const auto follow = [&](spirv::Id block) {
+    if (seen.insert(block).second) pending.push_back(&module.definition(block));
+  };
+  for (std::size_t steps = 0; !pending.empty(); ++steps) {
+    const Instruction* at = pending.back();
+    pending.pop_back();
+    if (steps == longest_search || may_reach_common_memory(module, *at)) return false;
+    switch (at->opcode) {
+      case spv::OpControlBarrier:
+      case spv::OpKill:
+      case spv::OpTerminateInvocation:
+      case spv::OpUnreachable: break;
+      case spv::OpBranch: follow(at->operand(0)); break;
+      case spv::OpBranchConditional:
+        follow(at->operand(1));
+        follow(at->operand(2));
+        break;
+      case spv::OpReturn:
+        if (!is_in_entry(module, at)) return false;
+        break;
+      case spv::OpReturnValue:
+      case spv::OpSwitch:
+      case spv::OpFunctionEnd: return false;
+      default: pending.push_back(at + 1);
+    }
+  }
+  return true;
+}
+
+/// Whether nothing that a fence could order stands between it and a control barrier, which then does its work.
+bool is_beside_barrier(const Module& module, const Instruction& fence) {
+  for (const Instruction* at = &fence; at->opcode != spv::OpLabel && !may_reach_common_memory(module, *at); --at) {
+    if (at->opcode == spv::OpControlBarrier) return true;
+  }
+  return leads_to_barrier(module, fence);
 }
 
 /// Whether invocations can signal to each other between barriers. If not, no fence has any effect.
@@ -149,7 +205,7 @@ std::string lacking_in(const Module& module, const Instruction& instruction, con
                  ? "FPRoundingMode"
                  : "";
     case spv::OpMemoryBarrier:
-      return signals && orders(module, instruction.operand(1)) && !is_beside_barrier(instruction)
+      return signals && orders(module, instruction.operand(1)) && !is_beside_barrier(module, instruction)
                  ? "a memory barrier without a control barrier"
                  : "";
     case spv::OpSDotAccSat:

@@ -15,6 +15,10 @@ bool is_array(const Translator& translator, Id type) {
   return translator.is(type, spv::OpTypeArray) || translator.is(type, spv::OpTypeRuntimeArray);
 }
 
+bool is_uniform(Object::Kind kind) {
+  return kind == Object::Kind::uniform || kind == Object::Kind::push_constants || kind == Object::Kind::tables;
+}
+
 std::uint32_t scalar_bytes(Translator& translator, const Pointer& pointer, Id type) {
   const std::uint32_t bits = translator.number(type).bits;
   return pointer.laid_out && bits >= 8 ? bits / 8 : std::max(bits / 8, 4U);
@@ -223,6 +227,7 @@ void array_length(Translator& translator, const Instruction& instruction) {
 
 void store_instruction(Translator& translator, const Instruction& instruction) {
   const Pointer& pointer = translator.pointer(instruction.operand(0));
+  if (pointer.path.empty() && translator.objects[pointer.first].kind == Object::Kind::tables) return;
   const Instruction& stored = translator.module.definition(instruction.operand(1));
   const auto before = translator.stored_outputs.find(pointer.path);
   const bool only_ones = (before == translator.stored_outputs.end() || before->second) &&
@@ -288,6 +293,7 @@ void Translator::add_objects() {
     objects[index].bytes =
         std::max(objects[index].bytes, is_block ? extent_of(*this, {.type = type}) : packed_size(type));
   }
+  find_tables();
   if (const auto& use = shader.entry().push_constant) {
     const std::uint64_t bytes = shader.manifest->push_constants[use->index].layout->size;
     if (bytes > abilities.uniform_bytes) {
@@ -300,6 +306,7 @@ void Translator::add_objects() {
 
 Pointer Translator::root(const Instruction& variable) {
   const Id id = variable.result;
+  if (const std::optional<Pointer> moved = table(id)) return *moved;
   Pointer pointer{.type = module.definition(variable.type).operand(1)};
   const auto storage = static_cast<spv::StorageClass>(variable.operand(0));
   switch (storage) {
@@ -425,6 +432,7 @@ std::string Translator::array_of(std::size_t index) {
   switch (object.kind) {
     case Object::Kind::shared: shared_in_use_.insert(index); return fmt::format("shared{}", index);
     case Object::Kind::push_constants: return bind({.kind = Resource::Kind::push_constants, .bytes = object.bytes});
+    case Object::Kind::tables: return bind({.kind = Resource::Kind::tables});
     case Object::Kind::uniform:
       return bind(
           {.kind = Resource::Kind::uniform, .slot = object.slot, .element = object.element, .bytes = object.bytes});
@@ -438,7 +446,7 @@ std::string Translator::word_at(std::size_t object, const Pointer& pointer, std:
   const std::string array = array_of(object);
   const std::string byte = byte_offset(moved);
   const Object::Kind kind = objects[object].kind;
-  const bool in_rows = kind == Object::Kind::uniform || kind == Object::Kind::push_constants;
+  const bool in_rows = is_uniform(kind);
   if (moved.offset.empty() && (in_rows || kind == Object::Kind::shared)) {
     // WGSL rejects a constant index that is out of bounds.
     const std::uint64_t word =
@@ -452,7 +460,7 @@ std::string Translator::word_at(std::size_t object, const Pointer& pointer, std:
 
 bool Translator::is_writable(std::size_t object) const {
   const Object::Kind kind = objects[object].kind;
-  if (kind == Object::Kind::uniform || kind == Object::Kind::push_constants) return false;
+  if (is_uniform(kind)) return false;
   return kind == Object::Kind::shared || element(object).written;
 }
 
@@ -480,6 +488,10 @@ void Translator::unless_demoted(const std::function<void()>& emit) {
 bool translate_memory(Translator& translator, const Instruction& instruction) {
   switch (instruction.opcode) {
     case spv::OpVariable: {
+      if (const std::optional<Pointer> moved = translator.table(instruction.result)) {
+        translator.pointers[instruction.result] = *moved;
+        break;
+      }
       const Id type = translator.module.definition(instruction.type).operand(1);
       const std::string name = fmt::format("local{}", instruction.result);
       translator.code.declare(fmt::format("var {}: {};", name, translator.type_name(type)));

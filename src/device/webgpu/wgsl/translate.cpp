@@ -121,6 +121,7 @@ std::string Translator::declaration(const Resource& resource, std::size_t bindin
   };
   switch (resource.kind) {
     case Resource::Kind::facts: return rows(4 * translation.facts.size());
+    case Resource::Kind::tables: return rows(4 * translation.tables.size());
     case Resource::Kind::push_constants:
     case Resource::Kind::uniform: return rows(resource.bytes);
     case Resource::Kind::vertices: return fmt::format("var<storage> r{}: array<u32>", binding);

@@ -64,6 +64,7 @@ struct Resource {
   enum class Kind {
     push_constants,
     facts,
+    tables,
     uniform,
     storage,
     vertices,
@@ -106,6 +107,7 @@ struct Translation {
   std::vector<std::string> stages;  // Compute; or vertex and perhaps fragment. Each entry is called `main`.
   std::vector<Resource> resources;  // By binding number.
   std::vector<Fact> facts;
+  std::vector<std::uint32_t> tables;  // The words of the module's constant arrays.
   /// For each vertex layout: whether the shader reads it from a storage buffer. The attributes of the others are
   /// numbered in order.
   std::vector<bool> pulled;

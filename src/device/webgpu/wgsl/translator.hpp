@@ -22,9 +22,9 @@ using spirv::Instruction;
 using spirv::NumberType;
 using Texts = std::vector<std::string>;
 
-/// What a pointer can lead into, other than a plain WGSL variable: a descriptor, push constants or shared memory.
+/// What a pointer can lead into, other than a plain WGSL variable: a descriptor, constants or shared memory.
 struct Object {
-  enum class Kind { storage, uniform, push_constants, shared, handle };
+  enum class Kind { storage, uniform, push_constants, tables, shared, handle };
 
   Kind kind = Kind::storage;
   std::size_t slot = 0;
@@ -113,6 +113,10 @@ class Translator {
   /// Runs `emit` under a test that the invocation has not been demoted to a helper.
   void unless_demoted(const std::function<void()>& emit);
 
+  // Constant arrays: tables.cpp.
+  /// Where a variable's one value lies, if it has been moved to the uniform of tables.
+  std::optional<Pointer> table(Id variable);
+
   // Bindings: translate.cpp.
   [[nodiscard]] const Element& element(std::size_t object) const;
   std::string bind(Resource resource);
@@ -147,6 +151,7 @@ class Translator {
 
  private:
   void add_objects();
+  void find_tables();
   Pointer root(const Instruction& variable);
   [[nodiscard]] std::string declaration(const Resource& resource, std::size_t binding) const;
 
@@ -156,6 +161,8 @@ class Translator {
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::size_t> first_of_slot_;
   std::unordered_map<Id, std::size_t> shared_objects_;
   std::set<std::size_t> shared_in_use_;
+  std::unordered_map<Id, Id> tables_;  // Variables that only ever hold one constant, with that.
+  std::size_t tables_object_ = 0;
   std::set<std::string> helper_names_;
   std::string helpers_;
 };
