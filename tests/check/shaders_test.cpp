@@ -91,6 +91,10 @@ const Case races[] = {
     {"Bytes", "shared uint8_t b[64];\nvoid main() { b[l] = uint8_t(g); barrier(); v[g] = b[l ^ 1]; }", "", 3},
     {"OneByte", "shared uint8_t b[64];\nvoid main() { b[l == 9 ? 8 : l] = uint8_t(g); }", "race 2/2 b[8] (8,0,0) x1"},
     {"ReadingInCommon", "void main() { v[g + 1] = v[0]; }", "", 3},
+    {"TheGuessOfACompareAndSwap",
+     "void main() { uint old = v[0], assumed; do { assumed = old; old = atomicCompSwap(v[0], assumed, assumed + 2); }\n"
+     "while (old != assumed);\nif (g == 127) w[0] = v[0]; }",
+     "race 3/1 v[0] (127,0,0) x1", 2},
     {"Atomics", "void main() { atomicAdd(v[l % 3], 1); w[g] = atomicLoad(v[0], DEVICE(Relaxed)); }", "", 3},
 };
 

@@ -1,5 +1,6 @@
 // The scalars that one instruction moves are tested together, so a vector outside its buffer counts once.
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "compiler/check/check.hpp"
@@ -38,9 +39,35 @@ void add_run(std::vector<Run>& runs, Run run) {
   runs.push_back(run);
 }
 
+/// The loads whose value a compare-exchange expects. Any value will do as such a guess, so reading it is no race.
+std::unordered_set<const Node*> find_guesses(const ir::Program& program) {
+  link_jumps(program);
+  std::vector<const Node*> pending;
+  walk(program, [&](const Node* node) {
+    if (node->op == Op::atomic && node->immediate == ir::Update::compare_exchange) pending.push_back(node->operands[4]);
+  });
+  std::unordered_set<const Node*> seen;
+  while (!pending.empty()) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    if (!seen.insert(node).second) continue;
+    if (node->op == Op::bitcast) pending.push_back(node->operands[0]);
+    if (const auto mark = request_of(*node); mark && mark->event == Event::read)
+      pending.push_back(node->operands[first_operand]);
+    if (node->op != Op::parameter) continue;
+    const ir::Construct& loop = *node->target->construct;
+    const std::size_t index = std::ranges::find(loop.parameters, node) - loop.parameters.begin();
+    pending.push_back(node->target->operands[index]);
+    for (const Node* repeat : loop.repeats) pending.push_back(repeat->operands[index]);
+  }
+  std::erase_if(seen, [](const Node* node) { return node->op != Op::load; });
+  return seen;
+}
+
 class Checks : public Rewriter {
  public:
-  explicit Checks(Lowered& lowered) : Rewriter(lowered.program), lowered_(lowered), notes_(*lowered.check_notes) {
+  explicit Checks(Lowered& lowered)
+      : Rewriter(lowered.program), lowered_(lowered), notes_(*lowered.check_notes), guesses_(find_guesses(program_)) {
     group_accesses(program_.root->construct->body);
     ask(builder_.i64(0), 0);  // Having a question is what tells the device that the code is checked.
   }
@@ -182,7 +209,7 @@ class Checks : public Rewriter {
     unsigned traits = reach.note->traits;
     if (access.op != Op::store) traits |= trait::reads;
     if (access.op != Op::load) traits |= trait::writes;
-    if (access.op == Op::atomic) traits |= trait::atomic;
+    if (access.op == Op::atomic || guesses_.contains(&access)) traits |= trait::atomic;
     if (access.has(ir::flag::is_volatile) && !notes_.spells_out_order) traits |= trait::coherent;
     // Kernels have long used volatile flags between workgroups, which CUDA defines as relaxed atomics.
     if (access.has(ir::flag::is_volatile) && program_.is_kernel && reach.space != Space::shared)
@@ -229,6 +256,7 @@ class Checks : public Rewriter {
 
   Lowered& lowered_;
   CheckNotes& notes_;
+  const std::unordered_set<const Node*> guesses_;
   std::unordered_map<const Node*, std::vector<Run>> runs_;  // By the first access of a group.
   std::unordered_map<std::uint32_t, Node*> bad_indices_;    // By site.
   std::unordered_map<std::uint32_t, Node*> answers_;        // By the argument that they are about.
