@@ -24,7 +24,7 @@ namespace {
 using DevicePtr = std::shared_ptr<device::Device>;
 
 constexpr std::uint32_t most_threads = 4096;
-constexpr std::string_view not_built = "this build of spry leaves it out";
+[[maybe_unused]] constexpr std::string_view not_built = "this build of spry leaves it out";
 
 #ifdef SPRY_HAS_CPU
 DevicePtr open_cpu(const device::DeviceOptions& options) { return device::cpu::create_device(options); }

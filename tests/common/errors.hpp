@@ -9,7 +9,7 @@ namespace spry::testing {
 /// The message of the error that `action` throws. Where it throws none, or one of another kind, the text says so and
 /// leaves the message out, so that a check of the text fails.
 template <class Action>
-std::string message_of(ErrorKind kind, Action action) {
+std::string message_of(ErrorKind kind, Action&& action) {
   try {
     action();
   } catch (const Error& error) {
