@@ -156,7 +156,8 @@ TEST_P(FlatMemory, OverManyDispatches) {
 }
 
 TEST_P(FlatMemory, OverManyLoads) {
-  expect_flat(1000, 128 << 10, [&](const Value& sum) {
+  // A driver's threads may still hold a shader or two that they are writing to its cache.
+  expect_flat(1000, GetParam() == "cpu" ? 128 << 10 : 1 << 20, [&](const Value& sum) {
     runtime().load_source(adder, "adder.comp").compute().run({{"v", sum}, {"w", Uints{1}}}, groups(1)).wait();
   });
 }

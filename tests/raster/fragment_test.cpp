@@ -76,6 +76,7 @@ TEST_P(Fragments, APointKnowsWhereInItAFragmentIs) {
 }
 
 TEST_P(Fragments, HelpersGiveDerivativesButStoreNothing) {
+  if (GetParam() == "webgpu") GTEST_SKIP() << "WebGPU does not say which invocations are helpers";
   const auto count = resident(std::vector<std::uint32_t>{0});
   const std::string fragment = painting(R"(
     if (gl_FragCoord.x > 1) demote;

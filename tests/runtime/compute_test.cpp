@@ -299,11 +299,11 @@ void main() { while (v[0] != 0) atomicAdd(v[1], 1); })",
 
 TEST(Devices, PreferencesAreTriedInOrderAndEachFailureHasItsReason) {
   EXPECT_EQ(refusal([] { create_runtime({.devices = {"cuda"}}); }),
-            "there is no device \"cuda\"; choose cpu, gpu, vulkan or vulkan:N");
+            "there is no device \"cuda\"; choose cpu, gpu, vulkan, vulkan:N or webgpu");
   const std::string reasons =
-      message_of(ErrorKind::unsupported, [] { create_runtime({.devices = {"vulkan:99", "webgpu"}}); });
+      message_of(ErrorKind::unsupported, [] { create_runtime({.devices = {"vulkan:99", "vulkan:98"}}); });
   EXPECT_TRUE(reasons.starts_with("no device will do:\n  vulkan:99: ")) << reasons;
-  EXPECT_NE(reasons.find("\n  webgpu: "), std::string::npos);
+  EXPECT_NE(reasons.find("\n  vulkan:98: "), std::string::npos);
 
   const std::string last = list_devices().available.at(0).id;
   configure({.devices = {"vulkan:99", last}});
