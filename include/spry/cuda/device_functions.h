@@ -127,36 +127,36 @@ __device__ SPRY_INLINE unsigned int sum_differences(unsigned int x, unsigned int
 }  // namespace spry_cuda
 
 // Two halves or four bytes of a word at once.
-#define SPRY_PARTS(name, part, expression)                                          \
-  SPRY_DEVICE unsigned int __v##name(unsigned int first, unsigned int second) {     \
+#define SPRY_PARTS(name, part, expression)                                                     \
+  SPRY_DEVICE unsigned int __v##name(unsigned int first, unsigned int second) {                \
     return spry_cuda::each_part<part>(first, second, [](int x, int y) { return expression; }); \
   }
 #define SPRY_COMPARISON(name, part, operation) \
   SPRY_PARTS(cmp##name, part, -(x operation y)) SPRY_PARTS(set##name, part, +(x operation y))
-#define SPRY_PARTS_OF_SIGN(suffix, part)                             \
-  SPRY_PARTS(absdiff##suffix, part, abs(x - y))                      \
-  SPRY_PARTS(min##suffix, part, min(x, y))                           \
-  SPRY_PARTS(max##suffix, part, max(x, y))                           \
-  SPRY_PARTS(avg##suffix, part, (x + y + (x + y >= 0)) >> 1)         \
-  SPRY_COMPARISON(lt##suffix, part, <)                               \
-  SPRY_COMPARISON(le##suffix, part, <=)                              \
-  SPRY_COMPARISON(gt##suffix, part, >)                               \
-  SPRY_COMPARISON(ge##suffix, part, >=)                              \
+#define SPRY_PARTS_OF_SIGN(suffix, part)                                    \
+  SPRY_PARTS(absdiff##suffix, part, abs(x - y))                             \
+  SPRY_PARTS(min##suffix, part, min(x, y))                                  \
+  SPRY_PARTS(max##suffix, part, max(x, y))                                  \
+  SPRY_PARTS(avg##suffix, part, (x + y + (x + y >= 0)) >> 1)                \
+  SPRY_COMPARISON(lt##suffix, part, <)                                      \
+  SPRY_COMPARISON(le##suffix, part, <=)                                     \
+  SPRY_COMPARISON(gt##suffix, part, >)                                      \
+  SPRY_COMPARISON(ge##suffix, part, >=)                                     \
   SPRY_DEVICE unsigned int __vsad##suffix(unsigned int x, unsigned int y) { \
-    return spry_cuda::sum_differences<part>(x, y);                   \
+    return spry_cuda::sum_differences<part>(x, y);                          \
   }
-#define SPRY_PARTS_OF_WIDTH(count, part)                                             \
-  SPRY_PARTS_OF_SIGN(s##count, signed part)                                          \
-  SPRY_PARTS_OF_SIGN(u##count, unsigned part)                                        \
-  SPRY_PARTS(add##count, unsigned part, x + y)                                       \
-  SPRY_PARTS(sub##count, unsigned part, x - y)                                       \
-  SPRY_PARTS(haddu##count, unsigned part, (x + y) >> 1)                              \
-  SPRY_PARTS(addss##count, signed part, spry_cuda::clamp_to<signed part>(x + y))     \
-  SPRY_PARTS(subss##count, signed part, spry_cuda::clamp_to<signed part>(x - y))     \
-  SPRY_PARTS(addus##count, unsigned part, spry_cuda::clamp_to<unsigned part>(x + y)) \
-  SPRY_PARTS(subus##count, unsigned part, spry_cuda::clamp_to<unsigned part>(x - y)) \
-  SPRY_COMPARISON(eq##count, unsigned part, ==)                                      \
-  SPRY_COMPARISON(ne##count, unsigned part, !=)                                      \
+#define SPRY_PARTS_OF_WIDTH(count, part)                                                 \
+  SPRY_PARTS_OF_SIGN(s##count, signed part)                                              \
+  SPRY_PARTS_OF_SIGN(u##count, unsigned part)                                            \
+  SPRY_PARTS(add##count, unsigned part, x + y)                                           \
+  SPRY_PARTS(sub##count, unsigned part, x - y)                                           \
+  SPRY_PARTS(haddu##count, unsigned part, (x + y) >> 1)                                  \
+  SPRY_PARTS(addss##count, signed part, spry_cuda::clamp_to<signed part>(x + y))         \
+  SPRY_PARTS(subss##count, signed part, spry_cuda::clamp_to<signed part>(x - y))         \
+  SPRY_PARTS(addus##count, unsigned part, spry_cuda::clamp_to<unsigned part>(x + y))     \
+  SPRY_PARTS(subus##count, unsigned part, spry_cuda::clamp_to<unsigned part>(x - y))     \
+  SPRY_COMPARISON(eq##count, unsigned part, ==)                                          \
+  SPRY_COMPARISON(ne##count, unsigned part, !=)                                          \
   SPRY_DEVICE unsigned int __vneg##count(unsigned int x) { return __vsub##count(0, x); } \
   SPRY_DEVICE unsigned int __vabs##count(unsigned int x) { return __vabsdiffs##count(x, 0); }
 SPRY_PARTS_OF_WIDTH(2, short)

@@ -19,7 +19,7 @@
 // clang has no managed variables for CUDA. `spry cc` knows them by their section.
 #define __managed__ __attribute__((device, section("spry_managed")))
 // `spry cc` puts this in place of a shared variable whose constructor does something. As with nvcc, that is not run.
-#define SPRY_UNCONSTRUCTED(name)                                                      \
+#define SPRY_UNCONSTRUCTED(name)                                                       \
   __shared__ __align__(alignof(name##__type)) char name##_bytes[sizeof(name##__type)]; \
   name##__type& name = *(name##__type*)name##_bytes;
 #else

@@ -64,7 +64,8 @@ void Shadow::split_cells(Stored& page, unsigned cell_shift) {
 }
 
 void Shadow::pack_oldest() {
-  while (credit_ > 0 && open_bytes_ > least_open_bytes && total_bytes_ > least_open_bytes + 2 * page_bytes * pages_.size()) {
+  while (credit_ > 0 && open_bytes_ > least_open_bytes &&
+         total_bytes_ > least_open_bytes + 2 * page_bytes * pages_.size()) {
     const std::uint64_t number = open_.front();
     open_.pop_front();
     Stored& page = pages_.at(number);

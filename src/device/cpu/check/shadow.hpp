@@ -93,7 +93,7 @@ class Shadow {
   std::deque<std::uint64_t> open_;  // The pages that have not been offered for packing since they were last looked up.
   std::uint64_t open_bytes_ = 0;
   std::uint64_t total_bytes_ = 0;
-  std::int64_t credit_ = 0;  // In cells.
+  std::int64_t credit_ = 0;                 // In cells.
   std::vector<std::vector<Record>> spare_;  // Planes of the usual size, which save the system zeroing new ones.
 };
 
