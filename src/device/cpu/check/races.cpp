@@ -42,6 +42,7 @@ class RaceFinder {
 
   void run() {
     std::uint64_t lanes = access_.lanes;
+    if (kind != Kind::write && lanes != 0 && changes_nothing()) return;
     // Once two lanes have shared a place in peace, further ones change nothing.
     const bool may_skip = kind != Kind::write && !order_.has_releases();
     while (lanes != 0) {
@@ -85,6 +86,30 @@ class RaceFinder {
            !(order_.may_order() && order_.orders(earlier, record::local_of(own), traits_));
   }
 
+  /// Whether a plane can hold nothing that is concurrent with this access.
+  [[nodiscard]] bool is_past(const Shadow::Page& page, Shadow::Plane plane) const {
+    return page.planes[plane] == nullptr || (window_.foreign == 0 && page.newest[plane] < window_.recent);
+  }
+
+  /// Whether nobody could conflict, and two invocations have already done the same to each cell since the last barrier.
+  bool changes_nothing() {
+    if (access_.identities != nullptr || order_.may_order() || access_.bases.index_mask != 0) return false;
+    const std::uint64_t address = address_of(std::countr_zero(access_.lanes));
+    const Shadow::Page& page = shadow_.page_at(address, std::countr_zero(address | bytes_));
+    const Record* seconds = page.planes[second_plane];
+    if (seconds == nullptr || bytes_ != std::uint64_t{1} << page.cell_shift || !is_past(page, Shadow::write) ||
+        (kind != Kind::read && !(is_past(page, Shadow::read) && is_past(page, Shadow::second_read))) ||
+        (meets_updates() && !(is_past(page, Shadow::update) && is_past(page, Shadow::second_update))))
+      return false;
+    const std::uint64_t base = access_.bases[0] - (address - address % Shadow::page_bytes);
+    const std::uint64_t stray_bits = ~(Shadow::page_bytes - bytes_);
+    for (std::uint64_t lanes = access_.lanes; lanes != 0; lanes &= lanes - 1) {
+      const std::uint64_t place = base + access_.offsets[std::countr_zero(lanes)];
+      if ((place & stray_bits) != 0 || seconds[place >> page.cell_shift] < window_.recent) return false;
+    }
+    return true;
+  }
+
   /// The usual case, without a branch for each lane: neighbours touch neighbouring cells and meet nobody. Where that
   /// is not so, it changes nothing and gives false.
   bool record_quiet_row(std::uint64_t address, unsigned first_lane, unsigned count) {
@@ -97,7 +122,7 @@ class RaceFinder {
     const Window window = window_;  // A copy, which the stores below cannot change.
     const Record own = record_of(first_lane);
     const auto meets = [&](Shadow::Plane plane) {
-      if (page.planes[plane] == nullptr) return false;
+      if (is_past(page, plane)) return false;
       const Record* cells = page.planes[plane] + cell;
       bool any = false;
       for (unsigned i = 0; i < count; ++i) any |= window.may_be_concurrent(cells[i], own + record::make(0, i));
@@ -107,12 +132,12 @@ class RaceFinder {
         (meets_updates() && (meets(Shadow::update) || meets(Shadow::second_update))))
       return false;
 
-    Record* firsts = shadow_.plane(page, first_plane) + cell;
+    Record* firsts = shadow_.plane(page, first_plane, own) + cell;
     if (kind == Kind::write || !meets(first_plane)) {
       for (unsigned i = 0; i < count; ++i) firsts[i] = own + record::make(0, i);
       return true;
     }
-    Record* seconds = shadow_.plane(page, second_plane) + cell;
+    Record* seconds = shadow_.plane(page, second_plane, own) + cell;
     for (unsigned i = 0; i < count; ++i) {
       const Record each = own + record::make(0, i);
       Record& kept = window.may_be_concurrent(firsts[i], each) ? seconds[i] : firsts[i];
@@ -135,7 +160,7 @@ class RaceFinder {
 
   void visit_cell(Shadow::Page& page, std::size_t cell, Record own, Conflict& conflict) {
     const auto compare = [&](Shadow::Plane plane) {
-      if (page.planes[plane] == nullptr || conflict.earlier != 0) return;
+      if (is_past(page, plane) || conflict.earlier != 0) return;
       const Record earlier = page.planes[plane][cell];
       const bool is_out_of_scope = (traits_ & trait::narrow) != 0 && earlier - 1 < window_.foreign;
       if (((earlier & own & record::atomic) == 0 || is_out_of_scope) && is_concurrent(earlier, own))
@@ -150,12 +175,12 @@ class RaceFinder {
       compare(Shadow::update);
       compare(Shadow::second_update);
     }
-    Record& first = shadow_.plane(page, first_plane)[cell];
+    Record& first = shadow_.plane(page, first_plane, own)[cell];
     if (kind == Kind::write || !is_concurrent(first, own)) {
       first = own;
       return;
     }
-    Record& second = shadow_.plane(page, second_plane)[cell];
+    Record& second = shadow_.plane(page, second_plane, own)[cell];
     if (!is_concurrent(second, own)) second = own;
   }
 

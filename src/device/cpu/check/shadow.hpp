@@ -41,6 +41,7 @@ class Shadow {
   struct Page {
     unsigned cell_shift = 4;
     std::array<Record*, plane_count> planes{};  // Null where it has none.
+    std::array<Record, plane_count> newest{};   // No record in the plane is of a later time.
   };
 
   /// The page of an address, with cells of at most `1 << cell_shift` bytes. It is valid until `trim`.
@@ -49,7 +50,9 @@ class Shadow {
     const Recent& recent = recent_[number % recent_.size()];
     return recent.number == number && recent.page->cell_shift <= cell_shift ? *recent.page : find(number, cell_shift);
   }
-  Record* plane(Page& page, Plane which) {
+  /// For writing records of the same time as `record`.
+  Record* plane(Page& page, Plane which, Record record) {
+    page.newest[which] = record;
     return page.planes[which] != nullptr ? page.planes[which] : add_plane(page, which);
   }
 
