@@ -13,10 +13,11 @@ struct Window {
   Record foreign = 0;   // Records from one to here are other workgroups'.
   Record identity = 0;  // The bits that tell recent invocations apart.
 
-  [[nodiscard]] bool may_be_concurrent(Record earlier, Record own) const {
-    const Record differences = earlier >= recent ? (earlier ^ own) & identity : 0;
-    return (differences | Record{earlier - 1 < foreign}) != 0;
+  /// Not zero if so. It has no branch, so that loops over it vectorise.
+  [[nodiscard]] Record doubt(Record earlier, Record own) const {
+    return (earlier >= recent ? (earlier ^ own) & identity : 0) | (earlier - 1 < foreign ? 1 : 0);
   }
+  [[nodiscard]] bool may_be_concurrent(Record earlier, Record own) const { return doubt(earlier, own) != 0; }
 };
 
 Window window_for(const GangAccess& access, const Order& order) {
@@ -51,7 +52,7 @@ class RaceFinder {
       const unsigned end = first + std::countr_one(lanes >> first);
       const std::uint64_t step = first + 1 < end && address_of(first + 1) == address ? 0 : bytes_;
       unsigned next = first + 1;
-      if (is_uniform()) next = end;
+      if (is_uniform() || (lanes == access_.lanes && is_one_run(first, end, step))) next = end;
       while (next < end && address_of(next) == address + (next - first) * step) ++next;
       lanes &= ~(~0ULL >> (64 - next));
 
@@ -86,6 +87,15 @@ class RaceFinder {
            !(order_.may_order() && order_.orders(earlier, record::local_of(own), traits_));
   }
 
+  [[nodiscard]] bool is_one_run(std::size_t first, std::size_t end, std::uint64_t step) const {
+    if (access_.bases.index_mask != 0) return false;
+    const std::uint64_t* offsets = access_.offsets.values;
+    std::uint64_t differences = 0;
+    std::uint64_t expected = offsets[first];
+    for (std::size_t lane = first; lane < end; ++lane, expected += step) differences |= offsets[lane] ^ expected;
+    return differences == 0;
+  }
+
   /// Whether a plane can hold nothing that is concurrent with this access.
   [[nodiscard]] bool is_past(const Shadow::Page& page, Shadow::Plane plane) const {
     return page.planes[plane] == nullptr || (window_.foreign == 0 && page.newest[plane] < window_.recent);
@@ -93,21 +103,29 @@ class RaceFinder {
 
   /// Whether nobody could conflict, and two invocations have already done the same to each cell since the last barrier.
   bool changes_nothing() {
-    if (access_.identities != nullptr || order_.may_order() || access_.bases.index_mask != 0) return false;
-    const std::uint64_t address = address_of(std::countr_zero(access_.lanes));
-    const Shadow::Page& page = shadow_.page_at(address, std::countr_zero(address | bytes_));
-    const Record* seconds = page.planes[second_plane];
-    if (seconds == nullptr || bytes_ != std::uint64_t{1} << page.cell_shift || !is_past(page, Shadow::write) ||
-        (kind != Kind::read && !(is_past(page, Shadow::read) && is_past(page, Shadow::second_read))) ||
-        (meets_updates() && !(is_past(page, Shadow::update) && is_past(page, Shadow::second_update))))
-      return false;
-    const std::uint64_t base = access_.bases[0] - (address - address % Shadow::page_bytes);
+    if (access_.identities != nullptr || order_.may_order()) return false;
+    std::uint64_t page_start = 0;
+    const Record* seconds = nullptr;
+    const unsigned cell_shift = std::countr_zero(bytes_);
     const std::uint64_t stray_bits = ~(Shadow::page_bytes - bytes_);
-    for (std::uint64_t lanes = access_.lanes; lanes != 0; lanes &= lanes - 1) {
-      const std::uint64_t place = base + access_.offsets[std::countr_zero(lanes)];
-      if ((place & stray_bits) != 0 || seconds[place >> page.cell_shift] < window_.recent) return false;
+    for (std::uint64_t lanes = is_uniform() ? std::bit_floor(access_.lanes) : access_.lanes; lanes != 0;
+         lanes &= lanes - 1) {
+      const std::uint64_t address = address_of(std::countr_zero(lanes));
+      if (seconds == nullptr || ((address - page_start) & stray_bits) != 0) {
+        seconds = seconds_if_quiet(shadow_.page_at(address, std::countr_zero(address | bytes_)));
+        if (seconds == nullptr) return false;
+        page_start = address - address % Shadow::page_bytes;
+      }
+      if (seconds[(address - page_start) >> cell_shift] < window_.recent) return false;
     }
     return true;
+  }
+
+  [[nodiscard]] const Record* seconds_if_quiet(const Shadow::Page& page) const {
+    const bool is_quiet = bytes_ == std::uint64_t{1} << page.cell_shift && is_past(page, Shadow::write) &&
+                          (kind == Kind::read || (is_past(page, Shadow::read) && is_past(page, Shadow::second_read))) &&
+                          (!meets_updates() || (is_past(page, Shadow::update) && is_past(page, Shadow::second_update)));
+    return is_quiet ? page.planes[second_plane] : nullptr;
   }
 
   /// The usual case, without a branch for each lane: neighbours touch neighbouring cells and meet nobody. Where that
@@ -124,9 +142,9 @@ class RaceFinder {
     const auto meets = [&](Shadow::Plane plane) {
       if (is_past(page, plane)) return false;
       const Record* cells = page.planes[plane] + cell;
-      bool any = false;
-      for (unsigned i = 0; i < count; ++i) any |= window.may_be_concurrent(cells[i], own + record::make(0, i));
-      return any;
+      Record doubts = 0;
+      for (std::size_t i = 0; i < count; ++i) doubts |= window.doubt(cells[i], own + record::make(0, i));
+      return doubts != 0;
     };
     if (meets(Shadow::write) || (kind != Kind::read && (meets(Shadow::read) || meets(Shadow::second_read))) ||
         (meets_updates() && (meets(Shadow::update) || meets(Shadow::second_update))))
@@ -134,14 +152,17 @@ class RaceFinder {
 
     Record* firsts = shadow_.plane(page, first_plane, own) + cell;
     if (kind == Kind::write || !meets(first_plane)) {
-      for (unsigned i = 0; i < count; ++i) firsts[i] = own + record::make(0, i);
+      for (std::size_t i = 0; i < count; ++i) firsts[i] = own + record::make(0, i);
       return true;
     }
     Record* seconds = shadow_.plane(page, second_plane, own) + cell;
-    for (unsigned i = 0; i < count; ++i) {
+    for (std::size_t i = 0; i < count; ++i) {
       const Record each = own + record::make(0, i);
-      Record& kept = window.may_be_concurrent(firsts[i], each) ? seconds[i] : firsts[i];
-      if (!window.may_be_concurrent(kept, each)) kept = each;
+      const Record first = firsts[i];
+      const Record second = seconds[i];
+      const Record newer_second = window.doubt(second, each) != 0 ? second : each;
+      firsts[i] = window.doubt(first, each) != 0 ? first : each;
+      seconds[i] = window.doubt(first, each) != 0 ? newer_second : second;
     }
     return true;
   }
@@ -194,9 +215,8 @@ class RaceFinder {
   const Window window_;
 };
 
-}  // namespace
-
-void find_races(const GangAccess& access, const Order& order, Shadow& shadow, std::vector<Conflict>& conflicts) {
+void find_races_of_any_kind(const GangAccess& access, const Order& order, Shadow& shadow,
+                            std::vector<Conflict>& conflicts) {
   const unsigned traits = access.request.traits;
   if ((traits & trait::writes) == 0) {
     RaceFinder<Kind::read>(access, order, shadow, conflicts).run();
@@ -206,6 +226,24 @@ void find_races(const GangAccess& access, const Order& order, Shadow& shadow, st
     RaceFinder<Kind::update>(access, order, shadow, conflicts).run();
   }
   shadow.trim(std::popcount(access.lanes) * ((access.request.detail + std::uint64_t{3}) / 4));
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx2,bmi,bmi2,popcnt"), gnu::flatten]] void find_races_with_avx2(const GangAccess& access,
+                                                                                const Order& order, Shadow& shadow,
+                                                                                std::vector<Conflict>& conflicts) {
+  find_races_of_any_kind(access, order, shadow, conflicts);
+}
+#endif
+
+}  // namespace
+
+void find_races(const GangAccess& access, const Order& order, Shadow& shadow, std::vector<Conflict>& conflicts) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+    return find_races_with_avx2(access, order, shadow, conflicts);
+#endif
+  find_races_of_any_kind(access, order, shadow, conflicts);
 }
 
 }  // namespace spry::device::cpu
