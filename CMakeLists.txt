@@ -11,6 +11,7 @@ set(SPRY_SANITIZE "" CACHE STRING "With clang: address (with undefined behaviour
 include(GNUInstallDirs)
 include(cmake/sanitizers.cmake)
 include(cmake/layers.cmake)
+include(cmake/khronos.cmake)
 include(cmake/package/spry-embed.cmake)
 
 # The one library that users link. Each layer adds its objects to it.

@@ -1,9 +1,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# spry_tests(NAME target...) makes one GoogleTest program from the current folder's sources.
+# spry_tests(NAME target...) makes one GoogleTest program from the current folder's sources. Tests that depend on the
+# age of Khronos's tools are in its `current/` or `outdated/`.
 function(spry_tests name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${spry_tools_folder}/*.cpp)
   add_executable(test_${name} ${sources})
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${name} PRIVATE ${ARGN} fmt::fmt GTest::gmock GTest::gtest_main)

@@ -1,7 +1,3 @@
-find_package(SPIRV-Tools REQUIRED)
-find_package(SPIRV-Tools-opt REQUIRED)
-find_package(SPIRV-Tools-link REQUIRED)
-find_package(glslang CONFIG REQUIRED)
 foreach(part core glsl hlsl msl cpp reflect c)
   find_package(spirv_cross_${part} CONFIG REQUIRED)
 endforeach()

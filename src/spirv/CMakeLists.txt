@@ -1,8 +1,3 @@
-find_path(SPIRV_HEADERS_DIR spirv/unified1/spirv.json HINTS $ENV{VULKAN_SDK}/include REQUIRED)
-find_package(SPIRV-Tools REQUIRED)
-find_package(SPIRV-Tools-opt REQUIRED)
-find_package(SPIRV-Tools-link REQUIRED)
-
 spry_layer(spirv USES spry_support)
 target_include_directories(spry_spirv SYSTEM PUBLIC ${SPIRV_HEADERS_DIR})
 target_link_libraries(spry_spirv PRIVATE SPIRV-Tools-link SPIRV-Tools-opt)
