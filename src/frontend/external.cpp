@@ -1,48 +1,11 @@
 #include "frontend/external.hpp"
 
-#include "spirv/binary.hpp"
+#include "frontend/compilation.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
-#include "support/process.hpp"
 
 namespace spry::frontend {
-namespace {
 
 namespace fs = std::filesystem;
-
-/// One run of a compiler, in a folder that is removed afterwards. It reads a copy of the text, which is plain UTF-8
-/// whatever the file was, and may not have come from a file at all.
-class Compilation {
- public:
-  Compilation(const std::string& text, std::string name, std::string_view extension) : name_(std::move(name)) {
-    input_ = (folder_.path() / fmt::format("{}{}", fs::path(name_).stem().string(), extension)).string();
-    PendingFile(input_, text, false).commit();
-  }
-
-  [[nodiscard]] const std::string& input() const { return input_; }
-  [[nodiscard]] std::string output() const { return (folder_.path() / "output.spv").string(); }
-
-  /// Nothing if the program is not on the path.
-  [[nodiscard]] std::optional<spirv::Module> run(const std::vector<std::string>& command) const {
-    const fs::path log = folder_.path() / "log.txt";
-    const std::optional<int> status = run_program(command, log);
-    if (!status) return std::nullopt;
-    if (*status == 0 && fs::exists(output())) return spirv::read_binary(read_file(output()), name_);
-    std::string report = read_file(log);
-    for (std::size_t at = report.find(input_); at != std::string::npos; at = report.find(input_, at + name_.size())) {
-      report.replace(at, input_.size(), name_);
-    }
-    report.erase(report.find_last_not_of(" \n") + 1);
-    bad_program("{}: {} could not compile it:\n{}", name_, command[0], report);
-  }
-
- private:
-  std::string name_;
-  TemporaryFolder folder_;
-  std::string input_;
-};
-
-}  // namespace
 
 spirv::Module compile_slang(const std::string& text, const std::string& name, const LoadOptions& options) {
   const Compilation compilation(text, name, ".slang");
