@@ -52,6 +52,13 @@ endif()
 
 if(SPRY_TESTS)
   enable_testing()
+  set(spry_devices vulkan)
+  if(SPRY_CPU)
+    list(APPEND spry_devices cpu)
+  endif()
+  if(TARGET wgpu_native)
+    list(APPEND spry_devices webgpu)
+  endif()
   spry_add_folders(tests fuzz examples bench)
 endif()
 

@@ -1,19 +1,10 @@
-set(devices vulkan)
-if(SPRY_CPU)
-  list(APPEND devices cpu)
-endif()
-if(TARGET wgpu_native)
-  list(APPEND devices webgpu)
-endif()
-
 foreach(example saxpy particles)
   add_executable(example_${example} ${example}.cpp)
   target_link_libraries(example_${example} PRIVATE spry::spry)
-  foreach(device ${devices})
+  foreach(device ${spry_devices})
     add_test(NAME examples.${example}/${device} COMMAND example_${example} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set_tests_properties(
-      examples.${example}/${device} PROPERTIES SKIP_REGULAR_EXPRESSION "cannot use ${device}" ENVIRONMENT
-                                               "SPRY_DEVICE=${device};SPRY_CACHE=${PROJECT_BINARY_DIR}/test-cache")
+    set_property(TEST examples.${example}/${device} PROPERTY ENVIRONMENT SPRY_DEVICE=${device}
+                                                             SPRY_CACHE=${PROJECT_BINARY_DIR}/test-cache)
   endforeach()
 endforeach()
 

@@ -8,6 +8,7 @@ function(spry_tests name)
   add_executable(test_${name} ${sources})
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${name} PRIVATE ${ARGN} fmt::fmt GTest::gmock GTest::gtest_main)
+  target_compile_definitions(test_${name} PRIVATE SPRY_BUILT_DEVICES="$<JOIN:${spry_devices},$<COMMA>>")
   # Tests take several times longer to optimise than to run.
   target_compile_options(test_${name} PRIVATE -O0)
   gtest_discover_tests(

@@ -153,7 +153,8 @@ TEST_P(Data, TolerancesOfLargeIntegersAreExact) {
 TEST_P(Data, AFormatOfAlphaAloneIsComparedWithAlpha) {
   const std::string image = "IMAGE a FORMAT A8_UNORM DIM_2D WIDTH 1 HEIGHT 1 FILL 51\nEXPECT a IDX 0 0 SIZE 1 1 ";
   const std::string result = amber(image + "EQ_RGBA 0 0 0 51");
-  if (result.starts_with("skip")) GTEST_SKIP() << result;
+  if (GetParam() != "cpu" && result.starts_with("skip") && result.find("a8unorm") != std::string::npos)
+    GTEST_SKIP() << result;
   EXPECT_EQ(result, "pass");
   EXPECT_THAT(amber(image + "EQ_RGBA 51 0 0 255"), HasSubstr("expected 255, got 51"));
 }

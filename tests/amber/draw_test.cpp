@@ -6,13 +6,6 @@ namespace {
 
 class Draws : public Scripts {
  protected:
-  void SetUp() override {
-    Scripts::SetUp();
-    if (IsSkipped()) return;
-    const std::string outcome = amber(shaders + target + pipeline("") + "RUN p DRAW_RECT POS 0 0 SIZE 1 1");
-    if (outcome.starts_with("skip")) GTEST_SKIP() << outcome;
-  }
-
   /// `p` draws into 8 by 8 pixels of `out`, in the colour and at the depth that its constants give.
   static std::string pipeline(const std::string& settings) {
     return "PIPELINE graphics p\nATTACH vs\nATTACH fs\nBIND BUFFER out AS color LOCATION 0\nFRAMEBUFFER_SIZE 8 8\n" +

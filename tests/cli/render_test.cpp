@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/shell.hpp"
+#include "common/tested_devices.hpp"
 
 namespace spry::testing {
 namespace {
@@ -28,9 +29,7 @@ void main() { gl_Position = vec4(position, 1); gl_PointSize = 1; shade = paint; 
 layout(location = 0) in vec4 shade;
 layout(location = 0) out vec4 color;
 void main() { color = shade; })");
-    scratch.write("empty.comp", "#version 450\nvoid main() {}");
-    const Outcome outcome = shell("spry validate empty.comp --device " + GetParam());
-    if (outcome.status == 2) GTEST_SKIP() << outcome.err;
+    SPRY_NEEDS_DEVICE(GetParam());
   }
 
   [[nodiscard]] Outcome render(const std::string& arguments) const {

@@ -7,20 +7,16 @@
 #include <string>
 #include <string_view>
 
+#include "common/tested_devices.hpp"
 #include "spry/spry.hpp"
 
 namespace spry::testing {
 
-/// Skips where the build or the machine lacks the device.
 class OnDevice : public ::testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    try {
-      runtime_ = another_runtime();
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::unsupported) throw;
-      GTEST_SKIP() << error.what();
-    }
+    SPRY_NEEDS_DEVICE(GetParam());
+    runtime_ = another_runtime();
   }
 
   [[nodiscard]] const Runtime& runtime() const { return *runtime_; }

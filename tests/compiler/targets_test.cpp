@@ -130,8 +130,6 @@ TEST_F(OtherTargets, Avx512CodeIsGeneratedForRandomPrograms) {
 
 TEST_F(OtherTargets, NeonRunsRandomPrograms) {
   if (const std::optional<Target> target = runnable("neon")) return check_random_programs(*target, run_here);
-  if (shell("command -v aarch64-linux-gnu-gcc && command -v qemu-aarch64").status != 0)
-    GTEST_SKIP() << "needs gcc-aarch64-linux-gnu and qemu-user";
   ASSERT_EQ(result_of("aarch64-linux-gnu-gcc -c \"$SPRY_FOLDER/run_kernel.c\""), "");
   check_random_programs(compiler::named_target("neon"),
                         [&](const CompiledKernel& kernel, std::uint32_t groups, const std::vector<Words*>& ranges) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/shell.hpp"
+#include "common/tested_devices.hpp"
 #include "spry/runtime.hpp"
 
 namespace spry::testing {
@@ -38,11 +39,9 @@ void expect_alike(const std::vector<std::uint8_t>& left, const std::vector<std::
 class Examples : public InShell {
  protected:
   void SetUp() override {
+    SPRY_NEEDS_DEVICE("cpu");
+    SPRY_NEEDS_DEVICE("vulkan");
     devices_ = list_devices().available;
-    for (const DeviceKind kind : {DeviceKind::cpu, DeviceKind::vulkan}) {
-      if (std::ranges::count(devices_, kind, &DeviceInfo::kind) == 0)
-        GTEST_SKIP() << "this needs the CPU and Vulkan devices";
-    }
   }
 
   [[nodiscard]] std::vector<std::uint8_t> picture(const std::string& example, const std::string& device) const {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/shell.hpp"
+#include "common/tested_devices.hpp"
 
 namespace spry::testing {
 namespace {
@@ -74,7 +75,7 @@ TEST_F(Inspecting, CompareWritesJsonAndADifferenceImage) {
 }
 
 TEST_F(Inspecting, CompareDrawsOnTwoDevices) {
-  if (shell("spry validate ramp.frag --device vulkan").status == 2) GTEST_SKIP() << "there is no Vulkan device";
+  SPRY_NEEDS_DEVICE("vulkan");
   EXPECT_EQ(output_of("spry compare ramp.frag --size 4x2 --devices cpu,vulkan -o apart.png", 0),
             "color is the same on cpu and vulkan\n");
   EXPECT_FALSE(scratch.read("apart.png").empty());
@@ -86,7 +87,7 @@ TEST_F(Inspecting, CompareIgnoresWhereBufferReferencesPoint) {
 layout(buffer_reference) buffer Cell { int value; };
 layout(binding = 0) buffer Head { Cell cell; int copy; } head;
 void main() { head.copy = head.cell.value; })");
-  if (shell("spry validate list.comp --device vulkan").status == 2) GTEST_SKIP() << "there is no such Vulkan device";
+  SPRY_NEEDS_DEVICE("vulkan");
   EXPECT_NE(output_of(R"(spry compare list.comp 'cell={"value":4}' copy=0 --groups 1 --devices cpu,vulkan)", 0)
                 .find("the same"),
             std::string::npos);

@@ -10,6 +10,7 @@
 
 #include "common/errors.hpp"
 #include "common/scratch.hpp"
+#include "common/tested_devices.hpp"
 #include "spry/spry.hpp"
 
 namespace spry::testing {
@@ -25,13 +26,9 @@ constexpr std::string_view preamble = R"(#version 450
 class Logged : public ::testing::Test {
  protected:
   void open(const std::string& device) {
-    try {
-      runtime_ = create_runtime(
-          {.devices = {device}, .log = [lines = lines_](std::string_view line) { lines->emplace_back(line); }});
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::unsupported) throw;
-      GTEST_SKIP() << error.what();
-    }
+    SPRY_NEEDS_DEVICE(device);
+    runtime_ = create_runtime(
+        {.devices = {device}, .log = [lines = lines_](std::string_view line) { lines->emplace_back(line); }});
     lines_->clear();
   }
 
@@ -216,15 +213,7 @@ TEST_P(ShaderPrintf, LinesThatDoNotFitAreCounted) {
 
 class KernelPrintf : public Logged {
  protected:
-  void SetUp() override {
-    open("cpu");
-    if (IsSkipped()) return;
-    try {
-      std::ignore = Module::from_source("kernel void main_kernel() {}", "a.cl");
-    } catch (const Error& error) {
-      GTEST_SKIP() << error.what();
-    }
-  }
+  void SetUp() override { open("cpu"); }
 
   /// The exact text, from a runtime that takes it raw.
   static std::string text_of(std::string_view source, std::uint32_t group_size, std::uint32_t group_count) {

@@ -1,4 +1,5 @@
 #include "limits/limits.hpp"
+#include "common/tested_devices.hpp"
 
 #include <gmock/gmock.h>
 
@@ -20,10 +21,8 @@ TEST_P(Limits, EndsAsStated) {
   std::string settings = "export SPRY_CACHE=off SPRY_THREADS=2 LP_NUM_THREADS=2";
   const LimitCase& tried = GetParam();
   if (tried.device != nullptr) {
+    SPRY_NEEDS_DEVICE(tried.device);
     settings += fmt::format(" SPRY_DEVICE={}", tried.device);
-    scratch.write("empty.comp", "#version 450\nvoid main() {}");
-    const Outcome probe = shell(fmt::format("spry validate empty.comp --device {}", tried.device));
-    if (probe.status == 2) GTEST_SKIP() << probe.err;
   }
   if (tried.input) scratch.write("in", tried.input());
   const Outcome outcome = shell(fmt::format("{} && {} && {}", caps, settings, tried.line));

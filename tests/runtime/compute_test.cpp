@@ -5,6 +5,7 @@
 
 #include "common/devices.hpp"
 #include "common/errors.hpp"
+#include "common/tested_devices.hpp"
 
 namespace spry::testing {
 namespace {
@@ -281,7 +282,7 @@ TEST_P(Frames, SeveralThreadsShareARuntime) {
 }
 
 TEST(Cancelling, AStoppedCallIsThrownByRead) {
-  if (list_devices().available.empty() || list_devices().available[0].id != "cpu") GTEST_SKIP() << "no CPU device";
+  SPRY_NEEDS_DEVICE("cpu");
   const Runtime runtime = create_runtime({.devices = {"cpu"}});
   const Program program = runtime.load_source(R"(#version 450
 layout(binding = 0) coherent buffer V { uint v[]; };

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "common/shell.hpp"
+#include "common/tested_devices.hpp"
 #include "spry/spry.hpp"
 #include "symbols/refusal.hpp"
 
@@ -234,8 +235,9 @@ TEST(KernelSource, WhatClangCannotTranslateIsRefusedByName) {
 }
 
 TEST(KernelDevice, TheDefaultRuntimeSendsAKernelToTheCpuUnlessOneDeviceIsRequired) {
+  SPRY_NEEDS_DEVICE("vulkan");
   configure({.devices = {"vulkan", "cpu"}});
-  if (runtime().device().kind != DeviceKind::vulkan) GTEST_SKIP() << "there is no Vulkan device";
+  ASSERT_EQ(runtime().device().kind, DeviceKind::vulkan);
   const Module module = Module::from_source("kernel void one(global int* out) { ++*out; }");
   const Program program = runtime().load(module);
   EXPECT_EQ(program.runtime().device().id, "cpu");

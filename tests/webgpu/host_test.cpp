@@ -7,6 +7,7 @@
 
 #include "common/errors.hpp"
 #include "common/shell.hpp"
+#include "common/tested_devices.hpp"
 #include "spry/spry.hpp"
 #include "spry/webgpu.hpp"
 
@@ -26,12 +27,13 @@ constexpr const char* doubling = R"(#version 450
 class Host : public ::testing::Test {
  protected:
   void SetUp() override {
+    SPRY_NEEDS_DEVICE("webgpu");
     const auto keep = [](auto, auto handle, WGPUStringView, void* into, void*) {
       *static_cast<decltype(handle)*>(into) = handle;
     };
     wgpuInstanceRequestAdapter(instance, nullptr,
                                {nullptr, WGPUCallbackMode_AllowSpontaneous, keep, static_cast<void*>(&adapter)});
-    if (adapter == nullptr) GTEST_SKIP() << "WebGPU finds no driver";
+    ASSERT_NE(adapter, nullptr) << "WebGPU finds no driver";
     const WGPUDeviceDescriptor descriptor{
         .deviceLostCallbackInfo = {
             .mode = WGPUCallbackMode_AllowSpontaneous,

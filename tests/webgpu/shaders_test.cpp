@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "common/errors.hpp"
+#include "common/tested_devices.hpp"
 #include "spry/spry.hpp"
 
 namespace spry::testing {
@@ -136,12 +137,10 @@ constexpr Case cases[] = {
 class Shaders : public ::testing::Test {
  protected:
   void SetUp() override {
-    try {
-      webgpu = create_runtime({.devices = {"webgpu"}});
-      cpu = create_runtime({.devices = {"cpu"}});
-    } catch (const Error& error) {
-      GTEST_SKIP() << error.what();
-    }
+    SPRY_NEEDS_DEVICE("webgpu");
+    SPRY_NEEDS_DEVICE("cpu");
+    webgpu = create_runtime({.devices = {"webgpu"}});
+    cpu = create_runtime({.devices = {"cpu"}});
   }
 
   [[nodiscard]] Words results(const Runtime& runtime, const std::string& source, Bindings bindings = {}) const {
