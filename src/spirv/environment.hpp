@@ -18,7 +18,8 @@ struct Environment {
   bool allows_shared_scalar_layout = true;
 };
 
-/// An API's name alone means its newest version, and an empty name the universal rules. Others are `request` errors.
+/// An API's name alone means its newest version, and an empty name the universal rules. Others are `request` errors,
+/// and one that the tools are too old for is `unsupported`.
 const Environment& environment_named(std::string_view name);
 
 }  // namespace spry::spirv
