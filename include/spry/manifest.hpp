@@ -15,9 +15,14 @@ namespace spry {
 
 enum class ScalarKind { boolean, signed_integer, unsigned_integer, floating };
 
+/// How a float's bits are read: as IEEE's half, float or double, as bfloat16, or as one of OCP's formats of 8, 6 or 4
+/// bits.
+enum class FloatEncoding : std::uint8_t { ieee, bfloat16, e4m3, e5m2, e2m1, e2m3, e3m2, e8m0, mxint8 };
+
 struct ScalarType {
   ScalarKind kind = ScalarKind::unsigned_integer;
   std::uint32_t bits = 32;  ///< As stored; a boolean takes 32.
+  FloatEncoding encoding = FloatEncoding::ieee;
 
   bool operator==(const ScalarType&) const = default;
 };

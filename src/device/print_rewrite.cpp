@@ -229,7 +229,7 @@ class Rewriter {
         append_scalar(printed.count == 1 ? value : emit(spv::OpCompositeExtract, scalar, {value, j}), scalar, printed,
                       record);
       }
-      if (printed.kind == Kind::floating && printed.bits == 16) printed.bits = 32;
+      if (printed.kind == Kind::floating && printed.bits < 32) printed.bits = 32;
     }
     if (record.size() > longest_record_words) unsupported("{}: this printf has too many arguments", call.place);
     sites_.push_back({std::move(call), stage_});

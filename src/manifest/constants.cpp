@@ -9,6 +9,7 @@
 #include "manifest/layouts.hpp"
 #include "spirv/constants.hpp"
 #include "support/error.hpp"
+#include "support/small_float.hpp"
 #include "support/text.hpp"
 
 namespace spry::manifest {
@@ -33,6 +34,7 @@ Scalar to_scalar(const NumberType& type, std::uint64_t bits) {
 std::optional<std::uint64_t> to_bits(const Scalar& value, const NumberType& type) {
   // Holds every 64-bit integer and every double exactly, on x86-64 and on AArch64.
   const long double number = std::visit([](auto each) { return static_cast<long double>(each); }, value);
+  if (type.encoding != FloatEncoding::ieee) return to_small_float(type.encoding, static_cast<double>(number));
   if (type.kind == NumberType::Kind::floating) {
     const std::uint64_t bits = type.from_double(static_cast<double>(number));
     return std::isinf(type.to_double(bits)) && !std::isinf(number) ? std::nullopt : std::optional(bits);

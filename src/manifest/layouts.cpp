@@ -11,6 +11,7 @@
 #include "spirv/names.hpp"
 #include "support/error.hpp"
 #include "support/round_up.hpp"
+#include "support/small_float.hpp"
 
 namespace spry::manifest {
 namespace {
@@ -21,6 +22,7 @@ constexpr std::size_t longest_type_name = 256;
 
 /// What GLSL puts before `vec` and `mat`.
 std::string type_prefix(const ScalarType& scalar) {
+  if (scalar.encoding != FloatEncoding::ieee) return std::string(small_float(scalar.encoding).prefix);
   constexpr std::string_view letters = "biuf";
   const char letter = letters[static_cast<std::size_t>(scalar.kind)];
   if (scalar.kind == ScalarKind::floating && scalar.bits >= 32) return scalar.bits == 32 ? "" : "d";
@@ -221,7 +223,13 @@ std::uint64_t Layouts::array_length(const Instruction& array) const {
 
 ScalarType Layouts::scalar_type(spirv::Id id) const {
   const Instruction& type = module_.definition(id);
-  if (type.opcode == spv::OpTypeFloat) return {ScalarKind::floating, type.operand(0)};
+  if (type.opcode == spv::OpTypeFloat) {
+    if (type.operands.size() == 1) return {ScalarKind::floating, type.operand(0)};
+    // Of an encoding that is not known, only the bits can be given.
+    const std::optional<spirv::NumberType> number = spirv::number_type(module_, id);
+    if (!number) return {ScalarKind::unsigned_integer, type.operand(0)};
+    return {ScalarKind::floating, number->bits, number->encoding};
+  }
   if (type.opcode != spv::OpTypeInt)
     return {type.opcode == spv::OpTypeBool ? ScalarKind::boolean : ScalarKind::floating};
   return {type.operand(1) != 0 ? ScalarKind::signed_integer : ScalarKind::unsigned_integer, type.operand(0)};

@@ -5,6 +5,7 @@
 
 #include "spry/detail/host_types.hpp"
 #include "support/error.hpp"
+#include "support/small_float.hpp"
 
 namespace spry {
 namespace {
@@ -14,6 +15,11 @@ constexpr std::string_view host_struct_name = "C++ struct";
 }  // namespace
 
 std::shared_ptr<const Layout> scalar_layout(ScalarType type) {
+  if (type.encoding != FloatEncoding::ieee &&
+      (type.kind != ScalarKind::floating || type.bits != small_float(type.encoding).bits)) {
+    bad_request("{} is a float of {} bits", manifest::type_name({ScalarKind::floating, 0, type.encoding}),
+                small_float(type.encoding).bits);
+  }
   return std::make_shared<Layout>(Layout{.type = manifest::type_name(type), .scalar = type, .size = type.bits / 8});
 }
 
@@ -75,6 +81,7 @@ ScalarType number_type(const Layout& layout) {
 
 std::string type_name(ScalarType type) {
   if (type.kind == ScalarKind::boolean) return "bool";
+  if (type.encoding != FloatEncoding::ieee) return std::string(small_float(type.encoding).name);
   if (type == ScalarType{ScalarKind::floating, 64}) return "double";
   const char* stem = type.kind == ScalarKind::floating         ? "float"
                      : type.kind == ScalarKind::signed_integer ? "int"

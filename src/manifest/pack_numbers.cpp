@@ -9,6 +9,7 @@
 #include "manifest/pack_layouts.hpp"
 #include "support/error.hpp"
 #include "support/half.hpp"
+#include "support/small_float.hpp"
 
 namespace spry::manifest {
 namespace {
@@ -16,6 +17,15 @@ namespace {
 struct Half {
   std::uint16_t bits;
 };
+
+template <FloatEncoding Encoding, class Bits = std::uint8_t>
+struct Encoded {
+  static constexpr FloatEncoding encoding = Encoding;
+  Bits bits;
+};
+
+template <class Stored>
+concept IsEncoded = requires { Stored::encoding; };
 
 template <class Bits>
 struct Boolean {
@@ -30,6 +40,8 @@ auto load(const std::byte* bytes) {
     return stored;
   } else if constexpr (std::is_same_v<Stored, Half>) {
     return from_half(stored.bits);
+  } else if constexpr (IsEncoded<Stored>) {
+    return from_small_float(Stored::encoding, stored.bits);
   } else {
     return static_cast<std::uint8_t>(stored.bits != 0);
   }
@@ -41,6 +53,10 @@ bool narrow(From number, To& result) {
   if constexpr (std::is_same_v<To, Half>) {
     result.bits = to_half(static_cast<double>(number));
     return !std::isinf(from_half(result.bits)) || std::isinf(number);
+  } else if constexpr (IsEncoded<To>) {
+    const std::optional<std::uint32_t> bits = to_small_float(To::encoding, static_cast<double>(number));
+    result.bits = bits.value_or(0);
+    return bits.has_value();
   } else if constexpr (std::is_floating_point_v<To>) {
     result = static_cast<To>(number);
     return !std::isinf(result) || std::isinf(number);
@@ -92,6 +108,15 @@ auto with_stored_type(ScalarType type, Action action) {
     if (!known) unsupported("numbers of this kind with {} bits cannot be packed", type.bits);
     return result;
   };
+  switch (type.encoding) {
+    case FloatEncoding::ieee: break;
+    case FloatEncoding::bfloat16: return by_width(Encoded<FloatEncoding::bfloat16, std::uint16_t>{});
+    case FloatEncoding::e4m3: return by_width(Encoded<FloatEncoding::e4m3>{});
+    case FloatEncoding::e5m2: return by_width(Encoded<FloatEncoding::e5m2>{});
+    case FloatEncoding::e8m0: return by_width(Encoded<FloatEncoding::e8m0>{});
+    case FloatEncoding::mxint8: return by_width(Encoded<FloatEncoding::mxint8>{});
+    default: unsupported("{} is less than a byte, and cannot be packed", type_name(type));
+  }
   switch (type.kind) {
     case ScalarKind::boolean: return by_width(Boolean<std::uint8_t>{}, Boolean<std::uint32_t>{});
     case ScalarKind::signed_integer: return by_width(std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{});

@@ -18,6 +18,7 @@
 #include "spirv/interfaces.hpp"
 #include "spirv/names.hpp"
 #include "spirv/queries.hpp"
+#include "spirv/recent.hpp"
 #include "support/error.hpp"
 
 namespace spry::manifest {
@@ -77,6 +78,7 @@ class Reflector {
 
  private:
   void note(const Instruction& instruction) {
+    if (instruction.opcode == spirv::recent::op_constant_composite_replicate) return note_built_in_size(instruction);
     switch (instruction.opcode) {
       case spv::OpCapability:
         if (capabilities_.insert(instruction.operand(0)).second) {
@@ -113,7 +115,8 @@ class Reflector {
     if (module_.literal(constant.result, spv::DecorationBuiltIn) != spv::BuiltInWorkgroupSize) return;
     GroupSize size{};
     for (std::size_t i = 0; i < size.size(); ++i) {
-      size[i] = static_cast<std::uint32_t>(spirv::integer_constant(module_, constant.operand(i)).value_or(0));
+      const Id part = constant.operand(constant.opcode == spv::OpConstantComposite ? i : 0);
+      size[i] = static_cast<std::uint32_t>(spirv::integer_constant(module_, part).value_or(0));
     }
     built_in_size_ = size;
   }

@@ -11,6 +11,7 @@
 
 #include "spirv/names.hpp"
 #include "spirv/queries.hpp"
+#include "spirv/recent.hpp"
 
 namespace spry::manifest {
 namespace {
@@ -22,8 +23,7 @@ static_assert((Access::read | Access::write) == Access::read_write);
 
 /// What an instruction does to the handle that is its first operand.
 Access access_by(spv::Op opcode) {
-  constexpr std::uint32_t op_cooperative_matrix_store = 4458;  // Newer than the oldest supported headers.
-  if (static_cast<std::uint32_t>(opcode) == op_cooperative_matrix_store) return Access::write;
+  if (opcode == spirv::recent::op_cooperative_matrix_store) return Access::write;
   if (opcode >= spv::OpImageQueryFormat && opcode <= spv::OpImageQuerySamples) return Access::none;
   switch (opcode) {
     case spv::OpArrayLength:
@@ -45,6 +45,7 @@ std::span<const Id> passed_on(const Instruction& instruction) {
   const auto first = [&](std::size_t count) {
     return instruction.operands.first(std::min(count, instruction.operands.size()));
   };
+  if (instruction.opcode == spirv::recent::op_composite_construct_replicate) return first(1);
   switch (instruction.opcode) {
     case spv::OpAccessChain:
     case spv::OpInBoundsAccessChain:

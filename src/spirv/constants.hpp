@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "spirv/module.hpp"
+#include "spry/manifest.hpp"
 
 namespace spry::spirv {
 
@@ -16,6 +17,7 @@ struct NumberType {
   Kind kind = Kind::integer;
   std::uint32_t bits = 32;  // One for a boolean.
   bool is_signed = false;
+  FloatEncoding encoding = FloatEncoding::ieee;
 
   /// Drops what lies above the type's width.
   [[nodiscard]] std::uint64_t truncate(std::uint64_t value) const;
@@ -27,7 +29,7 @@ struct NumberType {
   [[nodiscard]] std::vector<std::uint32_t> literal(std::uint64_t value) const;
 };
 
-/// Nothing for a type that is not a boolean, an integer of up to 64 bits or a float of 16, 32 or 64.
+/// Nothing for a type that is not a boolean, an integer of up to 64 bits or a float of a known format.
 std::optional<NumberType> number_type(const Module& module, Id type);
 
 /// The value of a scalar constant, or the default of a scalar specialisation constant.

@@ -7,6 +7,7 @@
 #include "spirv/arithmetic.hpp"
 #include "spirv/constants.hpp"
 #include "spirv/enumerant.hpp"
+#include "spirv/recent.hpp"
 #include "spirv/writer.hpp"
 #include "support/error.hpp"
 
@@ -18,6 +19,7 @@ struct Value {
   Id type = 0;
   std::uint64_t bits = 0;
   std::vector<Id> parts;
+  bool is_replicated = false;  // Its one part stands for all.
 };
 
 using Folded = std::optional<Value>;
@@ -43,6 +45,11 @@ class Folder {
 
  private:
   Folded value_of(const Instruction& instruction) {
+    if (instruction.opcode == recent::op_constant_composite_replicate ||
+        instruction.opcode == recent::op_spec_constant_composite_replicate) {
+      return all_known(instruction.operands) ? Folded({instruction.type, 0, {instruction.operand(0)}, true})
+                                             : std::nullopt;
+    }
     switch (instruction.opcode) {
       case spv::OpUndef:
       case spv::OpConstantNull: return Value{instruction.type};
@@ -108,8 +115,9 @@ class Folder {
     for (const std::uint32_t index : indices) {
       const std::vector<Id>& parts = values_[composite].parts;
       if (parts.empty()) return Value{type};
-      if (index >= parts.size()) return std::nullopt;
-      composite = parts[index];
+      const std::size_t place = values_[composite].is_replicated || is_cooperative_matrix(composite) ? 0 : index;
+      if (place >= parts.size()) return std::nullopt;
+      composite = parts[place];
     }
     return values_[composite];
   }
@@ -118,6 +126,7 @@ class Folder {
     if (indices.empty()) return values_[object];
     std::vector<Value> path;
     for (const std::uint32_t index : indices) {
+      if (is_cooperative_matrix(composite)) return std::nullopt;  // Only the device knows how many parts it has.
       path.push_back({values_[composite].type, 0, parts_of(composite)});
       if (index >= path.back().parts.size()) return std::nullopt;
       composite = path.back().parts[index];
@@ -142,26 +151,31 @@ class Folder {
     return result;
   }
 
-  /// Spells out a null composite. A scalar has no parts.
+  bool is_cooperative_matrix(Id id) {
+    const Instruction* type = module_.find(values_[id].type);
+    return type != nullptr && type->opcode == recent::op_type_cooperative_matrix;
+  }
+
+  /// Spells out a null or replicated composite. A scalar has no parts.
   std::vector<Id> parts_of(Id id) {
     const Value& value = values_[id];
     spend(value.parts.size());
     const Instruction* type = module_.find(value.type);
-    if (!value.parts.empty() || type == nullptr) return value.parts;
+    if ((!value.parts.empty() && !value.is_replicated) || type == nullptr) return value.parts;
+    const Id replicated = value.is_replicated ? value.parts[0] : 0;
+    const auto part_of_type = [&](Id part_type) { return replicated != 0 ? replicated : add({part_type}); };
+    const auto repeated = [&](std::uint64_t count) {
+      spend(count);
+      return std::vector<Id>(count, part_of_type(type->operand(0)));
+    };
     std::vector<Id> parts;
     if (type->opcode == spv::OpTypeStruct) {
-      for (const Id member : type->operands) parts.push_back(add({member}));
+      for (const Id member : type->operands) parts.push_back(part_of_type(member));
     } else if (type->opcode >= spv::OpTypeVector && type->opcode <= spv::OpTypeMatrix) {
-      parts = repeated_null(type->operand(0), type->operand(1));
+      parts = repeated(type->operand(1));
     } else if (type->opcode == spv::OpTypeArray && values_.contains(type->operand(1))) {
-      parts = repeated_null(type->operand(0), values_[type->operand(1)].bits);
+      parts = repeated(values_[type->operand(1)].bits);
     }
-    return parts;
-  }
-
-  std::vector<Id> repeated_null(Id type, std::uint64_t count) {
-    spend(count);
-    std::vector<Id> parts(count, add({type}));
     return parts;
   }
 
@@ -185,7 +199,7 @@ class Folder {
       opcode = spv::OpConstant;
       words = number->literal(value.bits);
     } else if (!value.parts.empty()) {
-      opcode = spv::OpConstantComposite;
+      opcode = value.is_replicated ? recent::op_constant_composite_replicate : spv::OpConstantComposite;
       words = value.parts;
     }
     words.insert(words.begin(), {value.type, id});

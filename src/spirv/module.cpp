@@ -4,6 +4,7 @@
 
 #include "spirv/enumerant.hpp"
 #include "spirv/names.hpp"
+#include "spirv/recent.hpp"
 #include "support/error.hpp"
 
 namespace spry::spirv {
@@ -54,6 +55,7 @@ void Module::split() {
     bool has_result = false;
     bool has_type = false;
     spv::HasResultAndType(instruction.opcode, &has_result, &has_type);
+    if (instruction.opcode == recent::op_bitcast_extract) has_result = has_type = true;
     const std::size_t leading = 1 + (has_type ? 1 : 0) + (has_result ? 1 : 0);
     if (count < leading) bad_program("the instruction at word {} is too short for its opcode", at);
     if (count > words_.size() - at) bad_program("the module is truncated inside the instruction at word {}", at);

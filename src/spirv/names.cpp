@@ -6,6 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include "spirv/tools.hpp"
+
 namespace spry::spirv {
 namespace {
 
@@ -31,10 +33,24 @@ std::string spell(std::span<const Name> names, std::uint32_t value, std::string_
   return text != nullptr ? text : fmt::format("{} {}", kind, value);
 }
 
+/// SPIRV-Tools is released more often than the headers, and tells a name only by disassembling. Empty if it has none.
+std::string name_in_tools(spv::Capability capability) {
+  constexpr std::uint32_t declaration = 2 << spv::WordCountShift | spv::OpCapability;
+  const std::vector<std::uint32_t> words{
+      spv::MagicNumber, version_word(1, 0), 0, 1, 0, declaration, static_cast<std::uint32_t>(capability)};
+  std::string text;
+  if (!spvtools::SpirvTools(any_version).Disassemble(words, &text, SPV_BINARY_TO_TEXT_OPTION_NO_HEADER)) return {};
+  text.pop_back();
+  return text.substr(text.find(' ') + 1);
+}
+
 }  // namespace
 
 std::string name_of(spv::Op opcode) { return spell(op_names, opcode, "opcode"); }
-std::string name_of(spv::Capability capability) { return spell(capability_names, capability, "capability"); }
+std::string name_of(spv::Capability capability) {
+  const std::string newer = find_name(capability_names, capability) == nullptr ? name_in_tools(capability) : "";
+  return newer.empty() ? spell(capability_names, capability, "capability") : newer;
+}
 std::string name_of(spv::BuiltIn built_in) { return spell(builtin_names, built_in, "built-in"); }
 std::string name_of(spv::StorageClass storage_class) {
   return spell(storageclass_names, storage_class, "storage class");
@@ -45,7 +61,9 @@ std::string name_of(spv::Decoration decoration) { return spell(decoration_names,
 std::string name_of(spv::ImageFormat format) { return spell(imageformat_names, format, "image format"); }
 
 bool is_known(spv::Op opcode) { return find_name(op_names, opcode) != nullptr; }
-bool is_known(spv::Capability capability) { return find_name(capability_names, capability) != nullptr; }
+bool is_known(spv::Capability capability) {
+  return find_name(capability_names, capability) != nullptr || !name_in_tools(capability).empty();
+}
 bool is_known(spv::SourceLanguage language) { return find_name(sourcelanguage_names, language) != nullptr; }
 bool is_known_extension(std::string_view name) { return find_value(extension_names, name).has_value(); }
 bool is_known_source_language(std::string_view name) { return find_value(sourcelanguage_names, name).has_value(); }

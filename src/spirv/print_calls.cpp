@@ -3,6 +3,7 @@
 #include <spirv/unified1/NonSemanticDebugPrintf.h>
 #include <spirv/unified1/OpenCL.std.h>
 
+#include "spirv/constants.hpp"
 #include "spirv/source_text.hpp"
 #include "support/error.hpp"
 
@@ -30,7 +31,10 @@ std::optional<PrintType> print_type(const Module& module, Id type) {
   switch (declaration != nullptr ? declaration->opcode : spv::OpNop) {
     case spv::OpTypeBool: return PrintType{Kind::unsigned_integer, 1};
     case spv::OpTypeInt: return PrintType{byte_at(1) != 0 ? Kind::signed_integer : Kind::unsigned_integer, byte_at(0)};
-    case spv::OpTypeFloat: return PrintType{Kind::floating, byte_at(0)};
+    case spv::OpTypeFloat: {
+      const std::optional<NumberType> number = number_type(module, type);
+      return number ? std::optional(PrintType{Kind::floating, byte_at(0), 1, number->encoding}) : std::nullopt;
+    }
     case spv::OpTypePointer:
       if (declaration->operand(0) != spv::StorageClassPhysicalStorageBuffer &&
           !module.declares(spv::CapabilityKernel)) {

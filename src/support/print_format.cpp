@@ -10,6 +10,7 @@
 
 #include "support/error.hpp"
 #include "support/half.hpp"
+#include "support/small_float.hpp"
 
 namespace spry {
 namespace {
@@ -28,10 +29,11 @@ std::uint64_t extended(std::uint64_t value, unsigned bits, bool is_signed) {
 }
 
 /// A NaN loses its sign, which differs between devices.
-double real_of(std::uint64_t value, unsigned bits) {
-  const double real = bits == 16   ? from_half(static_cast<std::uint16_t>(value))
-                      : bits == 32 ? std::bit_cast<float>(static_cast<std::uint32_t>(value))
-                                   : std::bit_cast<double>(value);
+double real_of(std::uint64_t value, const PrintType& type) {
+  const double real = type.bits == 64                        ? std::bit_cast<double>(value)
+                      : type.bits == 32                      ? std::bit_cast<float>(static_cast<std::uint32_t>(value))
+                      : type.encoding == FloatEncoding::ieee ? from_half(static_cast<std::uint16_t>(value))
+                                                             : from_small_float(type.encoding, value);
   return std::isnan(real) ? std::abs(real) : real;
 }
 
@@ -175,7 +177,7 @@ class Formatter {
   }
 
   void convert(const Conversion& conversion, const PrintType& type, std::uint64_t value) {
-    if (type.kind == Kind::floating) return append(conversion, "", real_of(value, type.bits));
+    if (type.kind == Kind::floating) return append(conversion, "", real_of(value, type));
     if (conversion.letter == 'c') return append(conversion, "", static_cast<int>(value & 0xFF));
     if (conversion.letter == 's') {
       return append(conversion, "", std::string(arguments_.string_at(argument_ - 1)).c_str());
@@ -227,7 +229,7 @@ std::string shortest_text(const PrintType& type, std::uint64_t bits) {
   if (type.kind == Kind::signed_integer)
     return std::to_string(static_cast<std::int64_t>(extended(bits, type.bits, true)));
   if (type.kind != Kind::floating) return std::to_string(bits);
-  const double real = real_of(bits, type.bits);
+  const double real = real_of(bits, type);
   const std::string text = type.bits == 64 ? fmt::format("{}", real) : fmt::format("{}", static_cast<float>(real));
   return text.find_first_of(".en") != std::string::npos ? text : text + ".0";
 }

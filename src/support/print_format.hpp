@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "spry/manifest.hpp"
+
 namespace spry {
 
 enum class PrintDialect : std::uint8_t {
@@ -19,7 +21,8 @@ struct PrintType {
 
   Kind kind = Kind::unsigned_integer;
   std::uint8_t bits = 32;
-  std::uint8_t count = 1;  // Of a vector's components.
+  std::uint8_t count = 1;                        // Of a vector's components.
+  FloatEncoding encoding = FloatEncoding::ieee;  // Counts only in fewer than 32 bits.
 };
 
 struct PrintArguments {

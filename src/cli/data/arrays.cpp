@@ -9,6 +9,7 @@
 #include "cli/data/words.hpp"
 #include "support/error.hpp"
 #include "support/half.hpp"
+#include "support/small_float.hpp"
 
 namespace spry::cli {
 namespace {
@@ -149,6 +150,9 @@ Value array_of(std::span<const Scalar> numbers, const Shape& shape) {
 }
 
 Scalar load_number(ScalarType type, const std::byte* bytes) {
+  if (type.encoding != FloatEncoding::ieee)
+    return double{
+        from_small_float(type.encoding, type.bits == 16 ? load<std::uint16_t>(bytes) : load<std::uint8_t>(bytes))};
   if (type.kind == ScalarKind::floating) {
     if (type.bits == 64) return load<double>(bytes);
     return double{type.bits == 32 ? load<float>(bytes) : from_half(load<std::uint16_t>(bytes))};
@@ -166,9 +170,9 @@ std::string number_text(ScalarType type, const std::byte* bytes) {
   if (type.kind != ScalarKind::floating) return std::visit([](auto held) { return fmt::format("{}", held); }, number);
   const double real = to_double(number);
   if (!std::isfinite(real)) return std::isnan(real) ? "nan" : real < 0 ? "-inf" : "inf";
-  std::string text = type.bits == 64   ? fmt::format("{}", real)
-                     : type.bits == 32 ? fmt::format("{}", static_cast<float>(real))
-                                       : half_text(load<std::uint16_t>(bytes));
+  std::string text = type.bits == 64                                ? fmt::format("{}", real)
+                     : type != ScalarType{ScalarKind::floating, 16} ? fmt::format("{}", static_cast<float>(real))
+                                                                    : half_text(load<std::uint16_t>(bytes));
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 

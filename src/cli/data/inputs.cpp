@@ -13,6 +13,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/half.hpp"
+#include "support/small_float.hpp"
 #include "support/text.hpp"
 
 namespace spry::cli {
@@ -33,6 +34,12 @@ void store_random(ScalarType type, std::uint64_t bits, std::byte* target) {
   if (type.kind == ScalarKind::boolean) bits >>= 63;
   if (type.kind != ScalarKind::floating) {
     std::memcpy(target, &bits, type.bits / 8);
+  } else if (type.encoding != FloatEncoding::ieee) {
+    const int digits =
+        static_cast<int>(small_float(type.encoding).fraction_bits) + (type.encoding == FloatEncoding::mxint8 ? 0 : 1);
+    const double number = std::ldexp(static_cast<double>(bits >> (64 - digits)), -digits);
+    const std::uint32_t code = to_small_float(type.encoding, number).value_or(0);  // E8M0 has no zero, only its least.
+    std::memcpy(target, &code, type.bits / 8);
   } else if (type.bits == 64) {
     store(static_cast<double>(bits >> 11) * 0x1p-53);
   } else if (type.bits == 32) {

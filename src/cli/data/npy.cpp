@@ -203,7 +203,7 @@ std::string tuple_text(const Shape& shape) {
 /// Of a tight layout that is not an array.
 std::string type_text(const Layout& layout) {
   if (is_number(layout)) {
-    const auto [kind, bits] = layout.scalar;
+    const auto [kind, bits, encoding] = layout.scalar;
     const char code = kind == ScalarKind::floating ? 'f' : kind == ScalarKind::signed_integer ? 'i' : 'u';
     return fmt::format("'{}{}{}'", bits == 8 ? '|' : '<', code, bits / 8);
   }
@@ -219,6 +219,16 @@ std::string type_text(const Layout& layout) {
                                  shape.empty() ? "" : ", " + tuple_text(shape)));
   }
   return fmt::format("[{}]", fmt::join(fields, ", "));
+}
+
+/// NumPy has no bfloat16 or float8, and a float holds each exactly. The result's offsets and sizes are left stale.
+LayoutPtr with_ieee_floats(const LayoutPtr& layout) {
+  if (is_number(*layout))
+    return layout->scalar.encoding == FloatEncoding::ieee ? layout : scalar_layout({ScalarKind::floating, 32});
+  auto wide = std::make_shared<Layout>(*layout);
+  if (wide->element) wide->element = with_ieee_floats(wide->element);
+  for (Member& member : wide->members) member.layout = with_ieee_floats(member.layout);
+  return wide;
 }
 
 /// Whether all numbers of a layout have one type, which then is `type`.
@@ -239,7 +249,7 @@ Value read_npy(std::string bytes, const std::string& file) {
 }
 
 std::string write_npy(const Value& packed) {
-  const LayoutPtr layout = tight_layout(packed.layout());
+  const LayoutPtr layout = tight_layout(with_ieee_floats(packed.layout()));
   const Layout& element = innermost(*layout);
   Shape shape = shape_of(*layout);
   std::string type = type_text(element);
