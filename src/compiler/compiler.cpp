@@ -58,6 +58,7 @@ void optimise(ir::Program& program, const Debug& debug) {
 // From here on the program is not built again, since the builder knows nothing of gangs.
 void vectorise(ir::Program& program, const Debug& debug) {
   debug.run("lay_out_memory", program, lay_out_memory);
+  debug.run("find_acquired_loads", program, find_acquired_loads);
   debug.run("split_guards", program, split_guards);
   debug.run("remove_dead_code", program, remove_dead_code);
   debug.run("form_regions", program, [](ir::Program& each) {
@@ -81,6 +82,8 @@ CompiledKernel compile(const spirv::Module& module, const LowerOptions& options,
   return naming_module(module, [&] {
     Lowered lowered = lower(module, options);
     debug.note_time("lower");
+    lowered.program.has_fma = target.has_fma;
+    if (lowered.program.is_kernel && !options.launch.is_huge) lowered.program.largest_argument = INT32_MAX;
     debug.run("close_scopes", lowered.program, close_scopes);
     if (lowered.check_notes) add_checks(lowered, debug);
     lowered.program.keeps_loads = false;

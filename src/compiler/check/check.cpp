@@ -39,6 +39,7 @@ Reach reach_of(const Lowered& lowered, const ir::Node& access) {
   const auto found = notes.accesses.find(access.location);
   if (found == notes.accesses.end()) return {};
   const AccessNote& note = found->second;
+  if (note.only_writes && access.op == ir::Op::load) return {};
   const std::uint32_t site = access.op == ir::Op::load ? note.read_site : note.write_site;
   const ir::Object* object = lowered.program.object_at(access.operands[0]);
   if (object == nullptr)

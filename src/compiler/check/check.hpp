@@ -26,6 +26,7 @@ struct AccessNote {
   std::uint32_t write_site = 0;
   unsigned traits = 0;
   bool is_anchored = true;
+  bool only_writes = false;  // Its loads fetch a large value, which lowering keeps in memory.
 };
 
 struct CheckNotes {

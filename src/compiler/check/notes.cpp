@@ -161,7 +161,7 @@ class Notes {
 
   void note_access(Id read, Id written) {
     const spv::Op opcode = instruction_.opcode;
-    AccessNote access;
+    AccessNote access{.only_writes = opcode == spv::OpStore};
     const auto site_for = [&](Action action, Id pointer) {
       const PointerNote note = accessed_pointer(lowering_, pointer);
       access.is_anchored &= note.is_anchored;
@@ -226,6 +226,7 @@ class Notes {
     Node* offset = whole.path.steps.empty() ? builder_.i64(whole.path.start) : lowering_.place(pointer).address.offset;
     Nodes parts = lowering_.value(instruction_.result).parts;
     for (std::size_t i = 0; i < parts.size(); ++i) {
+      if (parts[i]->is_constant()) continue;  // A mark would hide that from lowering.
       Path path = whole.path;
       path.tail() += members_to(module_, type, i);
       const bool is_whole = type.kind != Kind::structure && type.kind != Kind::array;

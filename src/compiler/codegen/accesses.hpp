@@ -7,10 +7,11 @@
 
 namespace spry::compiler {
 
-/// `index * scale` bytes. A 32-bit index is signed.
+/// `index * scale` bytes.
 struct Term {
   const ir::Node* index = nullptr;
   std::int64_t scale = 0;
+  bool is_unsigned = false;  // How a 32-bit index is extended.
 
   bool operator==(const Term&) const = default;
 };
@@ -19,9 +20,14 @@ struct Term {
 struct LinearOffset {
   std::vector<Term> terms;
   std::int64_t constant = 0;
+  /// Unless this is set, all but one term add up to at most `scratch_size_limit` bytes either way.
+  bool may_cancel = false;
+  /// Unless this is set, a 32-bit index that is about to wrap, or just has, is outside the object.
+  bool may_wrap = false;
 };
 
-LinearOffset linearise(const ir::Node* offset, const Shapes& shapes);
+/// That of a load, store or atomic.
+LinearOffset linearise(const ir::Program& program, const ir::Node& access);
 
 /// Accesses of one kind and type whose addresses differ by small constants.
 struct AccessGroup {
@@ -42,7 +48,8 @@ struct AccessGroup {
   [[nodiscard]] std::int64_t bytes() const { return ir::bytes_of(type()); }
   /// From the start of the lowest member to the end of the highest.
   [[nodiscard]] std::int64_t extent() const;
-  /// Whether the bounds of the offsets show that no member can leave its object.
+  /// Whether the bounds of the offsets show that no member can leave its object. That says nothing of a varying
+  /// offset's inactive lanes, which may have come from a slot.
   [[nodiscard]] bool is_always_inside() const;
 };
 

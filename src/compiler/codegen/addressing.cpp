@@ -12,6 +12,9 @@ namespace intrinsic = llvm::Intrinsic;
 // Lanes further apart than this might wrap around 32 bits and still be inside a range.
 constexpr std::int64_t largest_lane_offset = 1 << 20;
 constexpr unsigned shortest_piece = 4;
+// A sum of indices is also taken without this many low bits of each, to learn whether it fits 32 bits.
+constexpr unsigned coarse_bits = 15;
+constexpr std::uint32_t sign_bit = 1U << 31;
 
 /// The leaves of a 32-bit sum, each with its sign.
 void flatten_sum(const Term& term, int depth, const Shapes& shapes, std::vector<Term>& leaves) {
@@ -20,6 +23,10 @@ void flatten_sum(const Term& term, int depth, const Shapes& shapes, std::vector<
     return leaves.push_back(term);
   flatten_sum({node->operands[0], term.scale}, depth - 1, shapes, leaves);
   flatten_sum({node->operands[1], node->op == Op::add ? term.scale : -term.scale}, depth - 1, shapes, leaves);
+}
+
+Value* extend(llvm::IRBuilder<>& builder, const Term& term, Value* index) {
+  return builder.CreateIntCast(index, index->getType()->getWithNewBitWidth(64), !term.is_unsigned);
 }
 
 Value* clamp(llvm::IRBuilder<>& builder, Value* value, std::int64_t low, std::int64_t high) {
@@ -48,7 +55,7 @@ Addressing::Addressing(Emitter& emitter, const AccessGroup& group)
     });
     level_ = std::max(level_, near ? shape.level : Level::varying);
   }
-  // Affine terms can cancel.
+  // Affine terms can cancel, and then lane zero's offset is every lane's.
   if (one_object_ && emitter.shapes[group.model().operands[2]].is_uniform()) level_ = Level::gang;
 }
 
@@ -61,8 +68,8 @@ Value* Addressing::sum_of_scalars(bool with_affine) {
   Value* sum = nullptr;
   for (const Term& term : group_.offset.terms) {
     if (!with_affine && !emitter_.shapes[term.index].is_uniform()) continue;
-    Value* bytes = builder_.CreateMul(builder_.CreateSExt(emitter_.scalar(term.index), builder_.getInt64Ty()),
-                                      builder_.getInt64(term.scale));
+    Value* bytes =
+        builder_.CreateMul(extend(builder_, term, emitter_.scalar(term.index)), builder_.getInt64(term.scale));
     sum = sum == nullptr ? bytes : builder_.CreateAdd(sum, bytes);
   }
   Value* constant = builder_.getInt64(group_.offset.constant);
@@ -72,14 +79,18 @@ Value* Addressing::sum_of_scalars(bool with_affine) {
 Value* Addressing::first_offset() { return sum_of_scalars(true); }
 
 // The uniform part is kept apart, so that a test of the varying part is shared between accesses and leaves loops.
-Addressing::Index Addressing::single_index(const Term& term) {
+Addressing::Index Addressing::single_index(const Term& term, Value* rest) {
   std::vector<Term> leaves;
   flatten_sum({term.index, 1}, 4, emitter_.shapes, leaves);
   std::ranges::sort(leaves, {}, [](const Term& leaf) { return leaf.index->id; });
   Index index{.varying = emitter_.splat(builder_.getInt32(0)),
-              .uniform = builder_.getInt32(0),
+              .uniform = builder_.getInt32(term.is_unsigned ? sign_bit : 0),
               .scale = term.scale,
-              .is_steady = true};
+              .rest = rest,
+              .is_steady = true,
+              .may_wrap = group_.offset.may_wrap && !term.index->is_non_negative()};
+  // An unsigned index is a signed one plus 2^31.
+  if (term.is_unsigned) index.rest = builder_.CreateAdd(rest, builder_.getInt64(term.scale * sign_bit));
   for (const Term& leaf : leaves) {
     const ir::Shape& shape = emitter_.shapes[leaf.index];
     index.is_steady &= shape.is_uniform() || emitter_.is_invariant(leaf.index);
@@ -90,17 +101,48 @@ Addressing::Index Addressing::single_index(const Term& term) {
   return index;
 }
 
-// In a small object, an index that is clamped far outside it stays outside, and the sum then fits 32 bits.
-Value* Addressing::combined_index(const std::vector<Term>& terms, std::int64_t unit) {
+// In a small object, an index that is clamped far outside it stays outside, unless another term can cancel it. The sum
+// then fits 32 bits.
+Addressing::Index Addressing::clamped_index(const std::vector<Term>& terms, std::int64_t unit, Value* rest) {
   Value* sum = nullptr;
   for (const Term& term : terms) {
-    const std::int64_t far = 2 * scratch_size_limit / term.scale + 1;
+    const std::int64_t far = 2 * scratch_size_limit / term.scale + 2;
     Value* index = emitter_.vector(term.index);
-    if (term.index->max > static_cast<std::uint64_t>(far)) index = clamp(builder_, index, -far, far);
+    if (term.index->max > static_cast<std::uint64_t>(far)) {
+      index = term.is_unsigned
+                  ? builder_.CreateBinaryIntrinsic(intrinsic::umin, index, emitter_.splat(builder_.getInt32(far)))
+                  : clamp(builder_, index, -far, far);
+    }
     index = builder_.CreateMul(index, emitter_.splat(builder_.getInt32(term.scale / unit)));
     sum = sum == nullptr ? index : builder_.CreateAdd(sum, index);
   }
-  return sum;
+  return {.varying = sum, .uniform = builder_.getInt32(0), .scale = unit, .rest = rest};
+}
+
+// Where terms may cancel, their wrapping sum is right if the true one fits. A second sum, of their high bits, tells
+// that: with weights of at most 2^14 in all, it cannot wrap to near zero, and is short by little more than 2^29 units.
+Addressing::Index Addressing::cancelling_index(const std::vector<Term>& terms, std::int64_t unit, Value* rest) {
+  const auto lanes_of = [&](Value* scalar) {
+    return emitter_.splat(builder_.CreateTrunc(scalar, builder_.getInt32Ty()));
+  };
+  Value* units = builder_.CreateSDiv(rest, builder_.getInt64(unit));
+  Value* sum = lanes_of(units);
+  constexpr std::int64_t near = 1 << coarse_bits;
+  constexpr std::int64_t far = (std::int64_t{1} << 30) + 2 * near;
+  Value* coarse = lanes_of(
+      builder_.CreateAdd(clamp(builder_, builder_.CreateAShr(units, coarse_bits), -far, far), builder_.getInt64(near)));
+  for (const Term& term : terms) {
+    Value* index = emitter_.vector(term.index);
+    Value* weight = lanes_of(builder_.getInt64(term.scale / unit));
+    Value* high = term.is_unsigned ? builder_.CreateLShr(index, coarse_bits) : builder_.CreateAShr(index, coarse_bits);
+    sum = builder_.CreateAdd(builder_.CreateMul(index, weight), sum);
+    coarse = builder_.CreateAdd(builder_.CreateMul(high, weight), coarse);
+  }
+  Value* fits = builder_.CreateICmpULT(coarse, lanes_of(builder_.getInt64(2 * near)));
+  return {.varying = builder_.CreateSelect(fits, sum, lanes_of(builder_.getInt64(sign_bit))),
+          .uniform = builder_.getInt32(0),
+          .scale = unit,
+          .rest = builder_.CreateSRem(rest, builder_.getInt64(unit))};
 }
 
 Addressing::Index Addressing::index() {
@@ -108,30 +150,40 @@ Addressing::Index Addressing::index() {
   std::ranges::copy_if(group_.offset.terms, std::back_inserter(terms),
                        [&](const Term& term) { return !emitter_.shapes[term.index].is_uniform(); });
   std::int64_t unit = 0;
+  std::int64_t weight = 0;  // An unsigned index reaches twice as far.
   bool narrow = !terms.empty();
   for (const Term& term : terms) {
     unit = std::gcd(unit, term.scale);
+    weight += term.is_unsigned ? 2 * term.scale : term.scale;
     narrow &= term.index->type == ir::Type::i32 && term.scale > 0;
   }
   narrow &= unit % 4 == 0 || unit <= 2;
   const bool is_small = group_.size()->is_constant() && group_.size()->immediate <= scratch_size_limit;
 
-  Index index;
-  if (narrow && terms.size() == 1) {
-    index = single_index(terms[0]);
-  } else if (narrow && is_small && terms.size() <= 3) {
-    index = {.varying = combined_index(terms, unit), .uniform = builder_.getInt32(0), .scale = unit};
-  } else {
-    index = {.varying = emitter_.splat(builder_.getInt64(0)), .uniform = builder_.getInt64(0), .is_steady = true};
-    for (const Term& term : terms) {
-      index.is_steady &= emitter_.is_invariant(term.index);
-      Value* wide = builder_.CreateSExt(emitter_.vector(term.index), index.varying->getType());
-      index.varying =
-          builder_.CreateAdd(builder_.CreateMul(wide, emitter_.splat(builder_.getInt64(term.scale))), index.varying);
-    }
+  Value* rest = sum_of_scalars(false);
+  if (narrow && terms.size() == 1) return single_index(terms[0], rest);
+  if (narrow && is_small && !group_.offset.may_cancel) return clamped_index(terms, unit, rest);
+  if (narrow && is_small && weight / unit <= 1 << (coarse_bits - 1)) return cancelling_index(terms, unit, rest);
+  Index index{.varying = emitter_.splat(builder_.getInt64(0)),
+              .uniform = builder_.getInt64(0),
+              .rest = rest,
+              .is_steady = true};
+  for (const Term& term : terms) {
+    index.is_steady &= emitter_.is_invariant(term.index);
+    Value* wide = extend(builder_, term, emitter_.vector(term.index));
+    index.varying =
+        builder_.CreateAdd(builder_.CreateMul(wide, emitter_.splat(builder_.getInt64(term.scale))), index.varying);
   }
-  index.rest = sum_of_scalars(false);
   return index;
+}
+
+/// Adds the condition that a 32-bit index does not wrap on its way from `first + lowest` to `first + highest`.
+void Addressing::require_no_wrap(Pattern& pattern, Value* first, bool is_unsigned, std::int64_t lowest,
+                                 std::int64_t highest) {
+  Value* least =
+      builder_.CreateAdd(first, builder_.getInt32(static_cast<std::uint32_t>(lowest + (is_unsigned ? 0 : sign_bit))));
+  Value* holds = builder_.CreateICmpULE(least, builder_.getInt32(UINT32_MAX - (highest - lowest)));
+  pattern.condition = pattern.condition != nullptr ? builder_.CreateAnd(pattern.condition, holds) : holds;
 }
 
 Value* Addressing::offset_of(const Index& index, Value* varying) {
@@ -152,12 +204,18 @@ std::optional<std::int64_t> Addressing::likely_stride() const {
 
 std::optional<Pattern> Addressing::pattern() {
   if (level_ != Level::varying) {
-    Run run{first_offset(), std::vector<std::int64_t>(emitter_.width)};
+    Pattern pattern{.runs = {{first_offset(), std::vector<std::int64_t>(emitter_.width)}}};
     for (const Term& term : group_.offset.terms) {
+      const ir::Shape& shape = emitter_.shapes[term.index];
       for (unsigned lane = 0; lane < emitter_.width; ++lane)
-        run.lanes[lane] += emitter_.shapes[term.index].offset(lane) * term.scale;
+        pattern.runs[0].lanes[lane] += shape.offset(lane) * term.scale;
+      if (!group_.offset.may_wrap || shape.is_uniform() || term.index->type != ir::Type::i32 ||
+          term.index->is_non_negative())
+        continue;
+      const auto [lowest, highest] = std::ranges::minmax(shape.offsets);
+      require_no_wrap(pattern, emitter_.scalar(term.index), term.is_unsigned, lowest, highest);
     }
-    return Pattern{.runs = {run}};
+    return pattern;
   }
   const std::optional<std::int64_t> stride = likely_stride();
   if (!stride) return std::nullopt;
@@ -178,6 +236,11 @@ std::optional<Pattern> Addressing::pattern() {
   Value* expected =
       builder_.CreateAdd(emitter_.shuffle(parts.varying, nullptr, firsts), llvm::ConstantVector::get(steps));
   pattern.condition = emitter_.all(emitter_.to_mask(builder_.CreateICmpEQ(parts.varying, expected)));
+  const std::int64_t last = *stride * (length - 1) / parts.scale;
+  for (unsigned lane = 0; lane < emitter_.width && parts.may_wrap && last != 0; lane += length) {
+    Value* first = builder_.CreateAdd(builder_.CreateExtractElement(parts.varying, lane), parts.uniform);
+    require_no_wrap(pattern, first, false, std::min<std::int64_t>(last, 0), std::max<std::int64_t>(last, 0));
+  }
   return pattern;
 }
 
@@ -223,17 +286,24 @@ Value* Addressing::all_hold(const Pattern& pattern, const std::vector<Piece>& pi
 // The bounds are turned into bounds on the index, so that all lanes stay 32 bits wide.
 Value* Addressing::lanes_inside(const Index& index, Value* rest) {
   if (group_.is_always_inside()) return emitter_.splat(builder_.getTrue());
-  constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
   constexpr std::int64_t far = std::int64_t{1} << 62;
   rest = clamp(builder_, rest, -far, far);
-  Value* indices = builder_.CreateAdd(index.varying, emitter_.splat(index.uniform));
-  const auto below = [&](Value* bytes) {
+  const auto first_index_from = [&](Value* bytes) {
     Value* steps = divide_rounding_up(builder_, builder_.CreateSub(bytes, rest), index.scale);
-    Value* bound = builder_.CreateTrunc(clamp(builder_, steps, -most - 1, most), builder_.getInt32Ty());
-    return emitter_.to_mask(builder_.CreateICmpSLT(indices, emitter_.splat(bound)));
+    return clamp(builder_, steps, INT32_MIN, sign_bit);
   };
-  return builder_.CreateAnd(builder_.CreateNot(below(builder_.getInt64(0))),
-                            below(limit_for(emitter_.scalar(group_.size()), group_.bytes())));
+  Value* first = first_index_from(builder_.getInt64(0));
+  Value* end = first_index_from(limit_for(emitter_.scalar(group_.size()), group_.bytes()));
+  // `index - first < end - first`, unsigned. Both sides are moved by 2^31, since AVX2 compares only signed lanes.
+  const auto moved = [&](Value* value) {
+    return builder_.CreateXor(builder_.CreateTrunc(value, builder_.getInt32Ty()), sign_bit);
+  };
+  Value* distances = builder_.CreateAdd(index.varying, emitter_.splat(builder_.CreateSub(index.uniform, moved(first))));
+  Value* count = builder_.CreateSub(end, first);
+  Value* inside = emitter_.to_mask(builder_.CreateICmpSLT(distances, emitter_.splat(moved(count))));
+  if (index.scale > 1 || !group_.offset.may_wrap) return inside;
+  // Only an array of bytes can have all 2^32 indices inside it.
+  return builder_.CreateOr(inside, emitter_.splat(builder_.CreateICmpUGT(count, builder_.getInt64(UINT32_MAX))));
 }
 
 /// The offset in whole units, which fits 32 bits wherever it is inside the object.

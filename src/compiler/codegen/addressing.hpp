@@ -88,13 +88,16 @@ class Addressing {
     std::int64_t scale = 1;
     Value* rest = nullptr;
     bool is_steady = false;  // Whether `varying` stays the same through the innermost loop.
+    bool may_wrap = false;   // Whether lanes can be inside the object while their neighbours have wrapped.
 
     [[nodiscard]] bool is_narrow() const { return uniform->getType()->isIntegerTy(32); }
   };
 
   Index index();
-  Index single_index(const Term& term);
-  Value* combined_index(const std::vector<Term>& terms, std::int64_t unit);
+  Index single_index(const Term& term, Value* rest);
+  Index clamped_index(const std::vector<Term>& terms, std::int64_t unit, Value* rest);
+  Index cancelling_index(const std::vector<Term>& terms, std::int64_t unit, Value* rest);
+  void require_no_wrap(Pattern& pattern, Value* first, bool is_unsigned, std::int64_t lowest, std::int64_t highest);
   Value* sum_of_scalars(bool with_affine);
   Value* offset_of(const Index& index, Value* varying);
   Value* limit_for(Value* size, std::int64_t extent);

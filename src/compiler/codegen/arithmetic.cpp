@@ -126,36 +126,17 @@ Value* float_to_integer(llvm::IRBuilder<>& builder, const Node& node, Value* x, 
                               ConstantInt::get(type, ir::low_bits(value_bits)), result);
 }
 
+// Lowering has chosen what to fuse. LLVM would choose by blocks and counts of uses, which barriers and checks change.
 llvm::FastMathFlags float_flags(const Node& node) {
   llvm::FastMathFlags flags;
-  flags.setAllowContract(!node.has(ir::flag::exact));
   if (node.has(ir::flag::fast) && !node.has(ir::flag::exact)) {
+    flags.setAllowContract();
     flags.setAllowReassoc();
     flags.setAllowReciprocal();
     flags.setApproxFunc();
     flags.setNoSignedZeros();
   }
   return flags;
-}
-
-/// A sum with a product as one operation, or null. LLVM contracts only within a block, and bounds tests end blocks.
-Value* contract(Emitter& emitter, const Node& sum) {
-  if ((sum.op != Op::fadd && sum.op != Op::fsub) || sum.has(ir::flag::exact)) return nullptr;
-  llvm::IRBuilder<>& builder = emitter.builder;
-  const ir::Shape& shape = emitter.shapes[&sum];
-  for (const std::size_t side : {1, 0}) {
-    const Node& product = *sum.operands[side];
-    if (product.op != Op::fmul || product.has(ir::flag::exact) || emitter.uses_of(&product) != 1 ||
-        product.loop_depth != sum.loop_depth || emitter.shapes[&product].is_varying() != shape.is_varying()) {
-      continue;
-    }
-    Value* factor = emitter.as_shape(product.operands[0], shape);
-    Value* other = emitter.as_shape(sum.operands[1 - side], shape);
-    if (sum.op == Op::fsub) (side == 1 ? factor : other) = builder.CreateFNeg(side == 1 ? factor : other);
-    return builder.CreateIntrinsic(intrinsic::fmuladd, {other->getType()},
-                                   {factor, emitter.as_shape(product.operands[1], shape), other});
-  }
-  return nullptr;
 }
 
 Value* emit_unary(llvm::IRBuilder<>& builder, const Node& node, Value* x, llvm::Type* type) {
@@ -196,7 +177,6 @@ Value* emit_pure(Emitter& emitter, const Node& node) {
   const auto operand = [&](std::size_t i) { return emitter.as_shape(node.operands[i], shape); };
   const llvm::IRBuilder<>::FastMathFlagGuard restore(builder);
   builder.setFastMathFlags(float_flags(node));
-  if (Value* contracted = contract(emitter, node)) return contracted;
   llvm::Type* type = emitter.type_for(node.type, shape);
   Value* a = operand(0);
   if (node.operands.size() == 1) return emit_unary(builder, node, a, type);
@@ -212,9 +192,7 @@ Value* emit_pure(Emitter& emitter, const Node& node) {
   }
   switch (node.op) {
     case Op::select: return builder.CreateSelect(shape.is_varying() ? emitter.to_predicate(a) : a, b, operand(2));
-    case Op::fma:
-      return builder.CreateIntrinsic(node.has(ir::flag::exact) ? intrinsic::fma : intrinsic::fmuladd, {type},
-                                     {a, b, operand(2)});
+    case Op::fma: return builder.CreateIntrinsic(intrinsic::fma, {type}, {a, b, operand(2)});
     case Op::udiv:
     case Op::sdiv:
     case Op::urem:

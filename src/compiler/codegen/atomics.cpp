@@ -49,7 +49,8 @@ class Atomic {
  private:
   static constexpr auto order = llvm::AtomicOrdering::SequentiallyConsistent;
 
-  /// One update for the whole gang; each lane then sees what the lanes before it would have left.
+  /// One update for the whole gang; each lane then sees what the lanes before it would have left. That needs one
+  /// address and an associative operation, which a float sum is not.
   Value* combine_first() {
     const auto op = static_cast<Op>(node_.immediate);
     const Addressing::Place place = addressing_.uniform_places()[0];

@@ -35,6 +35,17 @@ bool contains(const ir::Sequence& sequence, llvm::function_ref<bool(const Node&)
 
 bool is_polling_loop(const Node& node) { return node.op == Op::loop && node.has(ir::flag::is_volatile); }
 
+bool is_region(const Node& node) { return node.op == Op::gangs; }
+
+/// Whether a gang may run more than one region, or the same one again.
+bool has_several_turns(const ir::Sequence& body) {
+  std::size_t regions = 0;
+  ir::walk(body, [&](const Node* node) { regions += is_region(*node) ? 1 : 0; });
+  return regions > 1 || contains(body, [](const Node& node) {
+           return node.op == Op::loop && contains(node.construct->body, is_region);
+         });
+}
+
 class ControlFlow {
  public:
   explicit ControlFlow(Emitter& emitter)
@@ -42,10 +53,9 @@ class ControlFlow {
 
   KernelTraits emit_function() {
     const ir::Sequence& body = emitter_.program.root->construct->body;
-    std::size_t regions = 0;
-    ir::walk(body, [&](const Node* node) { regions += node->op == Op::gangs ? 1 : 0; });
     polls_ = contains(body, is_polling_loop);
-    emitter_.private_memory_per_gang = regions > 1 || polls_;
+    // Gangs can share one copy of private memory only if each ends before the next starts.
+    emitter_.private_memory_per_gang = polls_ || has_several_turns(body);
 
     llvm::AllocaInst* x = emitter_.variable(builder_.getInt32Ty());
     builder_.CreateStore(emitter_.parameter(Parameter::x_first), x);

@@ -21,8 +21,8 @@ struct Named {
 
 constexpr Named named_targets[] = {
     {"sse4", "x86_64-unknown-linux-gnu", "x86-64-v2", "+sse4.2"},
-    {"avx2", "x86_64-unknown-linux-gnu", "x86-64-v3", "+avx2"},
-    {"avx512", "x86_64-unknown-linux-gnu", "x86-64-v4", "+avx2,+avx512vl"},
+    {"avx2", "x86_64-unknown-linux-gnu", "x86-64-v3", "+fma,+avx2"},
+    {"avx512", "x86_64-unknown-linux-gnu", "x86-64-v4", "+fma,+avx2,+avx512vl"},
     {"neon", "aarch64-unknown-linux-gnu", "generic", "+neon"},
 };
 
@@ -34,6 +34,7 @@ Target describe(std::string_view triple, std::string_view cpu, std::string_view 
   Target target{std::string(triple), std::string(cpu), std::string(features)};
   target.has_gather = target.has_masked_store = has_feature(target.features, "+avx2");
   target.has_mask_registers = has_feature(target.features, "+avx512vl");
+  target.has_fma = has_feature(target.features, "+fma") || triple.starts_with("aarch64");
   target.has_quick_gather = target.has_gather && !cpu.starts_with("znver");
   target.vector_bits = target.has_mask_registers ? 512 : target.has_gather ? 256 : 128;
   // Where LLVM thinks gathers slow, it replaces a masked one by a branch for each lane, which is slower still.

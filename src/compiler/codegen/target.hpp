@@ -16,6 +16,7 @@ struct Target {
   bool has_gather = false;
   bool has_quick_gather = false;  // Quicker than a load for each lane.
   bool has_masked_store = false;
+  bool has_fma = false;
 
   /// Two vectors of floats hide most latency. More than 16 lanes would straddle the rows of a common 16x16 group.
   [[nodiscard]] std::uint32_t default_width() const { return vector_bits >= 256 ? 16 : 8; }

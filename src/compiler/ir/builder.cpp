@@ -24,6 +24,9 @@ Node* Builder::resize(Node* a, Type type, bool is_signed) {
 
 Node* Builder::emit(Op op, Type type, Nodes operands, std::uint64_t immediate, Flags flags) {
   if (op >= Op::fadd && op <= Op::sqrt) flags |= float_flags;
+  // It is split here and not by LLVM, so that it rounds alike whether it is folded, scalar or a vector.
+  if (op == Op::fma && (flags & flag::exact) == 0 && (type == Type::f16 || !program_.has_fma))
+    return binary(Op::fadd, binary(Op::fmul, operands[0], operands[1], flags), operands[2], flags);
   if (kind_of(op) == OpKind::commutative) {
     const auto rank = [](const Node* node) { return std::pair(node->is_constant(), node->id); };
     if (rank(operands[1]) < rank(operands[0])) std::swap(operands[0], operands[1]);
@@ -33,20 +36,23 @@ Node* Builder::emit(Op op, Type type, Nodes operands, std::uint64_t immediate, F
   }
   Node wanted{.op = op, .type = type, .flags = flags, .immediate = immediate, .operands = std::move(operands)};
   if (op == Op::load) {
-    if (program_.keeps_loads && !wanted.has(flag::no_effect)) return place(wanted, loop_frames_.size(), nullptr);
-    if (Node* known = load_constant(wanted)) return known;
+    const bool is_kept = program_.keeps_loads && !wanted.has(flag::no_effect);
+    if (Node* known = load_constant(wanted, is_kept)) return known;
+    if (is_kept) return place(wanted, loop_frames_.size(), nullptr);
   }
   if (is_movable(program_, wanted) || (op == Op::load && !wanted.has(flag::is_volatile))) return find_or_place(wanted);
   if (kind_of(op) == OpKind::memory) note_write(wanted);
   return place(wanted, loop_frames_.size(), nullptr);
 }
 
-Node* Builder::load_constant(const Node& load) {
+// A table's element folds in a checked program too, since lowering picks some formulas by which operands are constant.
+Node* Builder::load_constant(const Node& load, bool keeps_faults) {
   const Node* size = load.operands[1];
   const Node* offset = load.operands[2];
   if (!size->is_constant() || !offset->is_constant()) return nullptr;
   const unsigned bytes = bytes_of(load.type);
-  if (size->immediate < bytes || offset->immediate > size->immediate - bytes) return constant(load.type, 0);
+  if (size->immediate < bytes || offset->immediate > size->immediate - bytes)
+    return keeps_faults ? nullptr : constant(load.type, 0);
   const Object* object = program_.object_at(load.operands[0]);
   if (object == nullptr || object->space != Space::constant) return nullptr;
   std::uint64_t bits = 0;
@@ -54,6 +60,8 @@ Node* Builder::load_constant(const Node& load) {
   return constant(load.type, bits);
 }
 
+// An equal load is reused only if nothing has been written since that could reach its object. A fence, an atomic and a
+// volatile load count as writes to everything.
 Node* Builder::find_or_place(Node& wanted) {
   const bool movable = is_movable(program_, wanted);
   if (wanted.operands.size() > 3) return place(wanted, loop_frames_.size(), nullptr);

@@ -99,7 +99,7 @@ class Builder {
   };
 
   Node* find_or_place(Node& wanted);
-  Node* load_constant(const Node& load);
+  Node* load_constant(const Node& load, bool keeps_faults);
   Node* place(Node& wanted, std::size_t loop_depth, const Key* key);
   [[nodiscard]] std::uint64_t last_write_to(const Node* base) const;
   void note_write(const Node& node);

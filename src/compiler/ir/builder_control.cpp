@@ -14,6 +14,7 @@ namespace {
 // About what testing a mask and a wrongly predicted jump cost.
 constexpr int cheap_cost = 12;
 
+// A node may run for lanes that would have skipped it only if it is movable: every such operation is total.
 int speculation_cost(const Program& program, const Node& node) {
   if (!is_movable(program, node) || node.op == Op::call || is_look_up(node.op)) return cheap_cost + 1;
   if (node.op == Op::load) return node.operands[2]->is_constant() ? 0 : cheap_cost + 1;

@@ -2,9 +2,13 @@
 //
 // An operator picks the float or the integer operation by its left operand's type, and a literal takes that type.
 // Integer division, comparison, `>>`, `min` and `max` are signed; the unsigned ones go through `apply`.
+//
+// As in C, a float product is fused with the sum that it is written in, and never once it has a name. That depends on
+// the formula alone, so no later pass can change how a value is rounded.
 #pragma once
 
 #include <concepts>
+#include <type_traits>
 
 #include "compiler/ir/builder.hpp"
 
@@ -43,9 +47,22 @@ class Expr {
   [[nodiscard]] Expr as_integer() const { return convert(Op::bitcast, integer_type(bits_of(type()))); }
   [[nodiscard]] Expr as_float() const { return convert(Op::bitcast, float_type(bits_of(type()))); }
 
+  [[nodiscard]] Expr times(const Expr& other) const {
+    Expr product = apply(is_float(type()) ? Op::fmul : Op::mul, other);
+    if (is_float(type()) && (builder_->float_flags & flag::exact) == 0) product.factors_ = {node_, other};
+    return product;
+  }
+  /// Whether it came from `times`, even if that was folded, and may be fused with a sum.
+  [[nodiscard]] bool can_fuse() const { return factors_[0] != nullptr && (builder_->float_flags & flag::exact) == 0; }
+  [[nodiscard]] Expr fused_with(const Expr& addend, bool negates = false) const {
+    Node* first = negates ? builder_->unary(Op::fneg, factors_[0]) : factors_[0];
+    return like(builder_->emit(Op::fma, type(), {first, factors_[1], addend}));
+  }
+
  private:
   Builder* builder_;
   Node* node_;
+  std::array<Node*, 2> factors_{};
 };
 
 template <class A, class B>
@@ -67,9 +84,6 @@ Expr combine(Op integer, Op real, const A& a, const B& b) {
   Expr name(const A& a, const B& b) {                    \
     return combine(Op::integer, Op::real, left, right);  \
   }
-SPRY_IR_BINARY(operator+, add, fadd, a, b)
-SPRY_IR_BINARY(operator-, sub, fsub, a, b)
-SPRY_IR_BINARY(operator*, mul, fmul, a, b)
 SPRY_IR_BINARY(operator/, sdiv, fdiv, a, b)
 SPRY_IR_BINARY(operator&, bit_and, bit_and, a, b)
 SPRY_IR_BINARY(operator|, bit_or, bit_or, a, b)
@@ -84,6 +98,41 @@ SPRY_IR_BINARY(equal, eq, feq, a, b)
 SPRY_IR_BINARY(min, smin, fmin, a, b)
 SPRY_IR_BINARY(max, smax, fmax, a, b)
 #undef SPRY_IR_BINARY
+
+template <class A, class B>
+  requires AnyExpr<A, B>
+Expr operator*(const A& a, const B& b) {
+  if constexpr (std::same_as<A, Expr>) {
+    return a.times(a.like(b));
+  } else {
+    return b.like(a).times(b);
+  }
+}
+
+// In these two, a type is deduced as plain `Expr` only for a temporary.
+template <class A, class B>
+  requires AnyExpr<std::remove_cvref_t<A>, std::remove_cvref_t<B>>
+Expr operator+(A&& a, B&& b) {
+  if constexpr (std::same_as<B, Expr>) {
+    if (b.can_fuse()) return b.fused_with(b.like(a));
+  }
+  if constexpr (std::same_as<A, Expr>) {
+    if (a.can_fuse()) return a.fused_with(a.like(b));
+  }
+  return combine(Op::add, Op::fadd, a, b);
+}
+
+template <class A, class B>
+  requires AnyExpr<std::remove_cvref_t<A>, std::remove_cvref_t<B>>
+Expr operator-(A&& a, B&& b) {
+  if constexpr (std::same_as<B, Expr>) {
+    if (b.can_fuse()) return b.fused_with(b.like(a), /*negates=*/true);
+  }
+  if constexpr (std::same_as<A, Expr>) {
+    if (a.can_fuse()) return a.fused_with(a.like(b).apply(Op::fneg));
+  }
+  return combine(Op::sub, Op::fsub, a, b);
+}
 
 inline Expr operator-(const Expr& a) { return is_float(a.type()) ? a.apply(Op::fneg) : 0 - a; }
 inline Expr operator~(const Expr& a) { return a ^ -1; }

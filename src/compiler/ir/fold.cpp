@@ -120,7 +120,8 @@ Op unsigned_twin(Op op) {
   }
 }
 
-Node* fold_integer(Builder& builder, Op op, Node* a, Node* b) {
+// Each rule holds in wrapping arithmetic, or follows from `max` and `zeros`. None counts on a sum not overflowing.
+Node* fold_integer(Builder& builder, Op op, Node* a, Node* b, Flags flags) {
   if (a->type == Type::boolean && is_comparison(op)) {
     Node* differ = builder.binary(Op::bit_xor, a, b);
     return op == Op::ne ? differ : builder.logical_not(differ);
@@ -137,7 +138,7 @@ Node* fold_integer(Builder& builder, Op op, Node* a, Node* b) {
     return builder.binary(Op::add, a, b);
   if (is_kernel && op == Op::add && (is_complement(a) || is_complement(b))) {
     if (is_complement(a)) std::swap(a, b);
-    return builder.binary(Op::add, builder.binary(Op::sub, a, b->operands[0]), b->operands[1]);
+    return builder.binary(Op::add, builder.binary(Op::sub, a, b->operands[0], flags), b->operands[1]);
   }
   if (Node* folded = b->is_constant() ? fold_with_constant(builder, op, a, b) : nullptr) return folded;
   if (Node* folded = is_kernel && a->type == Type::i64 ? fold_wide(builder, op, a, b) : nullptr) return folded;
@@ -148,14 +149,16 @@ Node* fold_integer(Builder& builder, Op op, Node* a, Node* b) {
   }
   if (op == Op::add || op == Op::sub) {
     if (with_constant(a, Op::add))
-      return builder.binary(Op::add, builder.binary(op, a->operands[0], b), a->operands[1]);
-    if (with_constant(b, Op::add)) return builder.binary(op, builder.binary(op, a, b->operands[0]), b->operands[1]);
+      return builder.binary(Op::add, builder.binary(op, a->operands[0], b, flags), a->operands[1]);
+    if (with_constant(b, Op::add))
+      return builder.binary(op, builder.binary(op, a, b->operands[0], flags), b->operands[1]);
   }
   if (op == Op::sub && a->op == Op::add && a->operands[0] == b) return a->operands[1];
   if (op == Op::sub && a->op == Op::add && a->operands[1] == b) return a->operands[0];
   return nullptr;
 }
 
+// Only what leaves every result's bits as they are, since a checked program folds at other times.
 Node* fold_float(Builder& builder, Op op, Node* a, Node* b, Flags flags) {
   if (!b->is_constant()) return nullptr;
   const double value = float_value(b->type, b->immediate);
@@ -218,7 +221,7 @@ Node* fold(Builder& builder, Op op, Type type, const Nodes& operands, Flags flag
   if (operands.size() == 1) return fold_conversion(builder, op, type, operands[0]);
   if (operands.size() != 2) return nullptr;
   return is_float(operands[0]->type) ? fold_float(builder, op, operands[0], operands[1], flags)
-                                     : fold_integer(builder, op, operands[0], operands[1]);
+                                     : fold_integer(builder, op, operands[0], operands[1], flags);
 }
 
 }  // namespace spry::ir

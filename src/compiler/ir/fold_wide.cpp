@@ -1,5 +1,6 @@
 // Kernels count in 64 bits, which take twice the registers and which vectors can hardly multiply, compare or divide.
-// Most such values are 32-bit ones in disguise.
+// Most such values are 32-bit ones in disguise. An operation is narrowed only where its operands' bounds or extensions
+// show that they fit, or where the low half of the result is all that is used.
 #include <algorithm>
 
 #include "compiler/ir/builder.hpp"

@@ -66,7 +66,7 @@ enum class OpKind : std::uint8_t {
   X(eq, commutative) X(ne, commutative) X(ult, pure) X(ule, pure) X(slt, pure) X(sle, pure) \
   X(feq, commutative) X(flt, pure) X(fle, pure)           /* False for a NaN. */ \
   X(fadd, commutative) X(fsub, pure) X(fmul, commutative) X(fdiv, pure) \
-  X(fma, pure)                                            /* Rounds once for certain only when `exact`. */ \
+  X(fma, pure)                                            /* Unless `exact`, `Builder` may split it. */ \
   X(fmin, pure) X(fmax, pure)                             /* The second operand if either is a NaN. */ \
   X(fneg, pure) X(fabs, pure) X(sqrt, pure) X(floor, pure) X(ceil, pure) X(trunc, pure) X(round_even, pure) \
   X(select, pure) \
@@ -134,8 +134,10 @@ namespace flag {
 constexpr Flags exact = 1;     // Is never contracted with its neighbours.
 constexpr Flags fast = 2;      // May be reassociated and approximated.
 constexpr Flags in_range = 4;  // A conversion, or `umin` with a constant, whose operand is known to fit; a short loop.
-constexpr Flags is_volatile = 8;  // An access that may see other invocations' stores; a loop that waits for them.
-constexpr Flags no_effect = 16;   // A call or load that depends on its operands alone.
+constexpr Flags is_volatile = 8;     // An access that may see other invocations' stores; a loop that waits for them.
+constexpr Flags no_effect = 16;      // A call or load that depends on its operands alone.
+constexpr Flags after_acquire = 32;  // A load that may see what another gang has stored since the last barrier.
+constexpr Flags displaces = 64;      // A sum of a pointer's base and its offset, which stays with that base's object.
 }  // namespace flag
 
 }  // namespace spry::ir

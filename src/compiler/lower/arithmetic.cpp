@@ -159,6 +159,7 @@ Expr combine_all(const Exprs& components, Op op) {
 }  // namespace
 
 Lowers lower_arithmetic(Lowering& lowering, const Instruction& instruction) {
+  if (Lowers fused = lower_contraction(lowering, instruction)) return fused;
   if (const auto* row = std::ranges::find(arithmetic_rows, instruction.opcode, &ArithmeticRow::opcode);
       row != std::end(arithmetic_rows)) {
     return lowering.map(instruction.operands, row->function);

@@ -65,17 +65,6 @@ bool is_in_module(const spirv::Module& module, const Instruction& instruction) {
   return instruction.result == 0 || module.find(instruction.result) == &instruction;
 }
 
-ir::Flags float_flags_of(const Lowering& lowering, const Instruction& instruction) {
-  const spirv::Module& module = lowering.module;
-  if (lowering.exact_floats ||
-      (instruction.result != 0 && module.decoration(instruction.result, spv::DecorationNoContraction)))
-    return ir::flag::exact;
-  if (lowering.options.fast_math) return ir::flag::fast;
-  // Inside the library's functions, only their stated precision counts.
-  const bool is_own_arithmetic = instruction.opcode >= spv::OpFAdd && instruction.opcode <= spv::OpVectorTimesScalar;
-  return lowering.kernel && lowering.kernel->forbids_contraction && is_own_arithmetic ? ir::flag::exact : 0;
-}
-
 [[noreturn]] void refuse(spv::Op opcode) {
   const auto is_within = [&](spv::Op first, spv::Op last) { return opcode >= first && opcode <= last; };
   const std::string name = spirv::name_of(opcode);
@@ -126,6 +115,17 @@ void lower_compute_stage(Lowering& lowering) {
 }
 
 }  // namespace
+
+ir::Flags float_flags_of(const Lowering& lowering, const Instruction& instruction) {
+  const spirv::Module& module = lowering.module;
+  if (lowering.exact_floats ||
+      (instruction.result != 0 && module.decoration(instruction.result, spv::DecorationNoContraction)))
+    return ir::flag::exact;
+  if (lowering.options.fast_math) return ir::flag::fast;
+  // Inside the library's functions, only their stated precision counts.
+  const bool is_own_arithmetic = instruction.opcode >= spv::OpFAdd && instruction.opcode <= spv::OpVectorTimesScalar;
+  return lowering.kernel && lowering.kernel->forbids_contraction && is_own_arithmetic ? ir::flag::exact : 0;
+}
 
 std::string LaunchVariant::key() const {
   return fmt::format("{}|{} {} {} {}|", fmt::join(local_bytes, " "), shared_bytes, has_inner_pointers, has_aliases,

@@ -62,6 +62,9 @@ struct KernelState {
   bool forbids_contraction = false;
 };
 
+/// The float products that only one instruction uses.
+std::unordered_set<Id> find_fusable_products(const spirv::Module& module);
+
 class FragmentStage;
 class Printing;
 
@@ -82,6 +85,7 @@ class Lowering {
   /// In a fragment shader, a boolean variable that holds in the lanes that only serve their neighbours.
   std::optional<Address> helper;
   std::shared_ptr<Printing> printing;  // Null where nothing is printed, traced or searched for NaNs.
+  const std::unordered_set<Id> fusable_products = find_fusable_products(module);
 
   Lowered& output() { return output_; }
 
@@ -127,7 +131,9 @@ class Lowering {
   Address resolve(Node* raw_address, spv::StorageClass storage = spv::StorageClassGeneric);
   /// One of the IR's look-ups, for a kernel.
   Node* look_up(Op question, Node* address, bool is_global = false);
-  Expr raw_address(const Address& address) { return expr(address.base) + address.offset; }
+  Expr raw_address(const Address& address) {
+    return expr(address.base).apply(Op::add, address.offset, ir::flag::displaces);
+  }
 
   // Variables (variables.cpp).
   void initialise_variables();
@@ -180,6 +186,8 @@ Exprs Lowering::map(std::span<const Id> ids, const Function& function) {
 /// Each family gives an instruction's value, an empty one where it has none, or nothing for another family's opcode.
 using Lowers = std::optional<Value>;
 Lowers lower_arithmetic(Lowering& lowering, const Instruction& instruction);
+/// The sums and differences that are fused with a product.
+Lowers lower_contraction(Lowering& lowering, const Instruction& instruction);
 Lowers lower_conversion(Lowering& lowering, const Instruction& instruction);
 Lowers lower_linear_algebra(Lowering& lowering, const Instruction& instruction);
 Lowers lower_composite(Lowering& lowering, const Instruction& instruction);
@@ -198,6 +206,9 @@ void print_observations(Lowering& lowering, const Instruction& instruction);
 /// Adds the trace before an instruction or a terminator.
 void print_arrival(Lowering& lowering, const Instruction& instruction);
 Value lower_glsl_instruction(Lowering& lowering, const Instruction& instruction);
+
+/// What an instruction's float operations may do.
+ir::Flags float_flags_of(const Lowering& lowering, const Instruction& instruction);
 
 const Instruction& find_entry(const spirv::Module& module, std::string_view name, spv::ExecutionModel model);
 void lower_vertex_stage(Lowering& lowering);

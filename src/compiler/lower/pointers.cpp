@@ -15,20 +15,11 @@ std::uint64_t pointer_stride(Lowering& lowering, Id pointer) {
   return place.placement.decorated && decorated != 0 ? decorated : extent_of(*place.type, place.placement);
 }
 
-/// An unsigned 32-bit index that stays inside an object of under 2 GiB may as well be signed, which lanes prefer.
-Node* step_count(Lowering& lowering, const Instruction& chain, const Address& from) {
-  Node* count = lowering.scalar(chain.operand(1));
-  const bool is_small = lowering.kernel && from.base->op == Op::object_base && !lowering.options.launch.is_huge;
-  const bool flips = is_small && chain.opcode == spv::OpInBoundsPtrAccessChain && !lowering.options.debug.check &&
-                     count->op == Op::zext && count->operands[0]->type == Type::i32;
-  return flips ? count->operands[0] : count;
-}
-
 Value access_chain(Lowering& lowering, const Instruction& instruction, bool steps) {
   Place place = lowering.place(instruction.operand(0));
   if (steps) {
     lowering.require_plain_pointee(lowering.type_of(instruction.operand(0)).id, place.placement);
-    place.address = lowering.builder.element(place.address, step_count(lowering, instruction, place.address),
+    place.address = lowering.builder.element(place.address, lowering.scalar(instruction.operand(1)),
                                              pointer_stride(lowering, instruction.operand(0)));
   }
   for (const Id index : instruction.operands_from(steps ? 2 : 1)) {

@@ -111,12 +111,13 @@ class Carrier {
            (value->is_floating() || home_[value->id] == nullptr || shapes_[value].level == Level::group);
   }
 
+  // A copy must give the very same bits, which fast math does not promise.
   bool can_recompute(const Node* value, int& budget) const {
     if (is_per_group(value)) return true;
     const bool divides =
         (value->op >= Op::udiv && value->op <= Op::srem) || value->op == Op::fdiv || value->op == Op::sqrt;
     budget -= !shapes_[value].is_varying() ? 1 : divides ? recompute_limit + 1 : vector_cost;
-    return is_pure(value->op) && budget >= 0 &&
+    return is_pure(value->op) && !value->has(flag::fast) && budget >= 0 &&
            std::ranges::all_of(value->operands, [&](const Node* operand) { return can_recompute(operand, budget); });
   }
 

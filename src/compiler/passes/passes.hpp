@@ -38,6 +38,9 @@ void look_up_pointers(ir::Program& program);
 /// Gives each lane its own part of the remaining private objects, and stores booleans as integers.
 void lay_out_memory(ir::Program& program);
 
+/// Flags the loads that can give each gang another value from the same address.
+void find_acquired_loads(ir::Program& program);
+
 /// Gives the uniform part of a guard's condition a guard of its own.
 void split_guards(ir::Program& program);
 

@@ -69,8 +69,11 @@ class Rules {
       case Op::gang_index:
       case Op::ballot: return at_level(Level::gang);
       case Op::slot_load: return program_.slots[node_.immediate].shape;
-      case Op::load:
-        return at_level(std::max(operand_level(), node_.has(flag::is_volatile) ? Level::gang : Level::group));
+      // One address gives all gangs one value only if it cannot change between their turns.
+      case Op::load: {
+        const bool may_change = node_.has(flag::is_volatile | flag::after_acquire);
+        return at_level(std::max(operand_level(), may_change ? Level::gang : Level::group));
+      }
       case Op::call: return at_level(node_.has(flag::no_effect) ? operand_level() : Level::varying);
       case Op::shuffle:
         return at_level(operand(0).is_uniform() || operand(1).is_uniform() ? Level::gang : Level::varying);
@@ -125,6 +128,7 @@ class Rules {
       case Op::narrow: return by_lane();
       case Op::mul:
         return (a.is_uniform() && is_known(0)) || (operand(1).is_uniform() && is_known(1)) ? by_lane() : Shape();
+      // The offsets survive only if no two lanes lie on either side of a wrap.
       case Op::zext:
       case Op::sext: return node_.operands[0]->is_non_negative() || differing_bits(0) < 64 ? unchanged() : Shape();
       case Op::bit_and:
@@ -182,7 +186,7 @@ class Rules {
     return shape.offset(1);
   }
 
-  // It assumes that a clamp, a wrap-around or a division seldom falls inside a run.
+  // It guesses that a clamp, a wrap-around or a division seldom falls inside a run. Each use tests that at run time.
   [[nodiscard]] Stride guess_stride() const {
     if (node_.op == Op::slot_load) return program_.slots[node_.immediate].shape.stride;
     if (!is_pure(node_.op) && node_.op != Op::load) return {};

@@ -23,7 +23,8 @@ class CounterSharer : public Rewriter {
   explicit CounterSharer(Program& program, const Shapes& shapes) : Rewriter(program), shapes_(shapes) {}
 
  private:
-  /// Whether `next` is the parameter plus uniform values from before the loop.
+  /// Whether `next` is the parameter plus uniform values from before the loop. The rewrite is exact for any step that
+  /// the loop does not change; only its gain needs a uniform one.
   bool find_steps(Node* next, const Node* parameter, Nodes& steps) const {
     const auto is_step = [&](const Node* node) {
       return node->loop_depth < parameter->loop_depth && shapes_[node].is_uniform();

@@ -81,8 +81,8 @@ class Counter {
       return true;
     }
     const auto included = [&](const Node* operand) { return include(operand, depth + 1); };
-    // Float arithmetic may be contracted at run time, so only sums, which cannot be, are followed.
-    if (!is_pure(node->op) || node->op == Op::fmul || node->op == Op::fma || node->has(flag::fast)) return false;
+    // The count is right only if `evaluate` rounds as the code will, which fast math does not promise.
+    if (!is_pure(node->op) || node->has(flag::fast)) return false;
     if (depth > 6 || !std::ranges::all_of(node->operands, included)) return false;
     values_[node] = 0;
     steps_.push_back(node);
@@ -170,6 +170,8 @@ class Simplifier : public Rewriter {
     unrolled = true;
   }
 
+  // A bound holds only behind the guard, so nothing may move this `umin` in front of it. The builder cannot, since the
+  // counter is not invariant, and `form_regions` knows the flag.
   void note_bounds(const Node& loop, const Highest& bounds) {
     for (Node* parameter : loop.construct->parameters) {
       const auto highest = bounds.find(parameter);

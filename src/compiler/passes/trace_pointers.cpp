@@ -2,7 +2,8 @@
 // addresses can be seen to be an object's base plus something, and then need no look-up. Where pointers of several
 // objects meet, their bases and sizes are carried beside them.
 //
-// A wrong guess is safe, since an access is tested against whichever object it is given.
+// An address keeps its object through pointer arithmetic, which may not leave it. Integer arithmetic may, so there it
+// does only if the other operand cannot be the distance to another object, or a tag in the high bits.
 #include <algorithm>
 #include <unordered_map>
 
@@ -26,6 +27,9 @@ struct Origin {
 
 constexpr Origin number{Origin::Kind::number};
 
+constexpr std::int64_t farthest_step = std::int64_t{1} << 36;
+constexpr std::int64_t largest_alignment = 4096;
+
 Origin joined(const Origin& a, const Origin& b) {
   if (a.kind == Origin::Kind::unset || a == b) return b;
   if (b.kind == Origin::Kind::unset) return a;
@@ -35,7 +39,8 @@ Origin joined(const Origin& a, const Origin& b) {
 /// Finds the origins optimistically, so that a pointer which walks through a loop keeps its object.
 class Origins {
  public:
-  explicit Origins(const Program& program) : program_(program), origins_(program.node_count()) {
+  explicit Origins(const Program& program)
+      : program_(program), origins_(program.node_count()), from_ids_(program.node_count()) {
     while (std::exchange(changed_, false)) walk(program, [&](Node* node) { visit(*node); });
   }
 
@@ -49,7 +54,20 @@ class Origins {
   }
 
  private:
+  /// Whether a value follows from ids and constants alone, which know nothing of where objects lie.
+  [[nodiscard]] bool is_from_ids(const Node* node) const {
+    return node->is_floating() ? node->op != Op::object_base : from_ids_[node->id];
+  }
+
+  [[nodiscard]] bool stays_in_object(const Node& sum, const Node* step) const {
+    if (sum.has(flag::displaces)) return true;
+    if (step->is_constant()) return step->signed_value() > -farthest_step && step->signed_value() < farthest_step;
+    return is_from_ids(step) && step->max < farthest_step;
+  }
+
   void visit(const Node& node) {
+    from_ids_[node.id] =
+        is_pure(node.op) && std::ranges::all_of(node.operands, [&](const Node* each) { return is_from_ids(each); });
     if (node.op == Op::loop) join(node.construct->parameters, node.operands);
     if (node.is_jump()) join(node.destinations(), node.operands);
     if (node.type == Type::i64) origins_[node.id] = derive(node);
@@ -72,17 +90,20 @@ class Origins {
     switch (node.op) {
       case Op::base_at: return a.is_pointer() ? a : Origin{Origin::Kind::several};
       case Op::select: return joined(b, (*this)[node.operands[2]]);
-      case Op::add: return b.is_pointer() && !a.is_pointer() ? b : first_alone;
-      case Op::sub: return first_alone;
-      // Aligning a pointer, and tagging it.
-      case Op::bit_and: return last.is_constant() && last.signed_value() < 0 ? first_alone : number;
-      case Op::bit_or: return last.is_constant() ? first_alone : number;
+      case Op::add:
+        if (b.is_pointer() && !a.is_pointer()) return stays_in_object(node, node.operands[0]) ? b : number;
+        [[fallthrough]];
+      case Op::sub: return stays_in_object(node, &last) ? first_alone : number;
+      // Aligning a pointer, and tagging its low bits.
+      case Op::bit_and: return last.is_constant() && ~last.immediate < largest_alignment ? first_alone : number;
+      case Op::bit_or: return last.is_constant() && last.immediate < largest_alignment ? first_alone : number;
       default: return number;
     }
   }
 
   const Program& program_;
   std::vector<Origin> origins_;
+  std::vector<bool> from_ids_;
   bool changed_ = true;
 };
 
@@ -173,7 +194,8 @@ class Splitter {
     const Origin origin = origins_[node.operands[0]];
     const bool asks = is_look_up(node.op);
     if (!origin.is_pointer()) {
-      if (asks && node.operands[0]->is_floating()) become(node, zero());
+      // Any other constant may be an allocation's address.
+      if (asks && (node.operands[0]->is_constant(0) || node.operands[0]->op == Op::undefined)) become(node, zero());
       return;
     }
     const Address address = address_of(node.operands[0]);
@@ -185,7 +207,8 @@ class Splitter {
     if (node.op == Op::sub || is_comparison(node.op)) compare_offsets(node, address, object);
   }
 
-  // A private object can only be promoted once nothing uses its base.
+  // A private object can only be promoted once nothing uses its base. A traced address is near its object, so it is
+  // not null, and is ordered as its signed offset is.
   void compare_offsets(Node& node, const Address& first, const Object* object) {
     if (node.operands[1]->is_constant(0) && node.op != Op::sub && object != nullptr && object->space != Space::argument)
       node.operands[0] = program_.constant(Type::i64, 1);

@@ -23,6 +23,7 @@ bool only_leaves(const Sequence& sequence, const Node* construct) {
   return sequence.size() == 1 && sequence[0]->op == Op::leave && sequence[0]->target == construct;
 }
 
+// A gang may be skipped only if nothing with an effect, such as a store to a slot, lies outside the gate.
 Gate find_gate(const Node& construct) {
   const Sequence& body = construct.construct->body;
   const auto is_idle = [](const Node* node) {
