@@ -1,6 +1,7 @@
 #include "cli/signals.hpp"
 
 #include <fmt/core.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <array>
@@ -21,8 +22,14 @@ std::atomic<std::size_t> interrupt_message_size = 0;
 std::array<char, 1024> fault_message{};
 std::atomic<std::size_t> fault_message_size = 0;
 std::atomic<bool> interrupts_held = false;
+pthread_t main_thread{};
 
-void on_interrupt(int /*signal*/) {
+void on_interrupt(int signal) {
+  // The main thread defers interrupts while it has temporary files, and the system then picks another.
+  if (::pthread_equal(::pthread_self(), main_thread) == 0) {
+    ::pthread_kill(main_thread, signal);
+    return;
+  }
   if (!interrupts_held) leave_at_once(ExitStatus::program_fault, {interrupt_message.data(), interrupt_message_size});
 }
 
@@ -71,6 +78,11 @@ void handle_signals() {
   action.sa_flags = SA_ONSTACK;
   for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) ::sigaction(signal, &action, nullptr);
   std::set_terminate(on_termination);
+
+  main_thread = ::pthread_self();
+  stop_on_interrupt("spry");
+  std::signal(SIGINT, on_interrupt);
+  std::signal(SIGTERM, on_interrupt);
 }
 
 void blame_buffer_references(const std::string& file) {
@@ -87,8 +99,6 @@ void stop_on_interrupt(const std::string& file) {
   const std::string message =
       fmt::format("{}error: {:.200} was interrupted\n", ::isatty(STDERR_FILENO) != 0 ? erase_line : "", file);
   interrupt_message_size = message.copy(interrupt_message.data(), interrupt_message.size());
-  std::signal(SIGINT, on_interrupt);
-  std::signal(SIGTERM, on_interrupt);
 }
 
 HeldInterrupts::HeldInterrupts() { interrupts_held = true; }

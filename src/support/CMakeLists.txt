@@ -1,3 +1,4 @@
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-spry_layer(support USES fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+find_package(ICU REQUIRED COMPONENTS uc)
+spry_layer(support USES fmt::fmt ICU::uc Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(spry_support SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -107,6 +107,7 @@ PendingFile::PendingFile(const fs::path& path, std::string_view bytes, bool flus
   std::error_code unresolved;
   if (fs::path target = fs::canonical(path, unresolved); !unresolved) path_ = std::move(target);  // Keeps a link.
 
+  deferred_.emplace();
   std::random_device random;
   const fs::path temporary = path_.parent_path() / fmt::format(".spry-{:08x}{:08x}.tmp", random(), random());
   if (const int error = create(temporary, bytes, exists ? &old : nullptr, flush_to_disk)) fail("write", path, error);
@@ -114,7 +115,8 @@ PendingFile::PendingFile(const fs::path& path, std::string_view bytes, bool flus
 }
 
 PendingFile::PendingFile(PendingFile&& other) noexcept
-    : path_(std::move(other.path_)),
+    : deferred_(other.deferred_),
+      path_(std::move(other.path_)),
       temporary_(std::exchange(other.temporary_, {})),
       stream_bytes_(std::move(other.stream_bytes_)) {}
 

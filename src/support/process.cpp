@@ -1,7 +1,9 @@
 #include "support/process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,6 +27,36 @@ bool is_on_path(const std::string& program) {
   return false;
 }
 
+/// As `posix_spawn` takes them.
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// A compiler that is interrupted does not remove its intermediate files, so they go beside its log.
+std::vector<std::string> environment_for(const fs::path& log) {
+  std::vector<std::string> variables;
+  if (!log.empty()) variables.push_back("TMPDIR=" + fs::absolute(log).parent_path().string());
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (log.empty() || !std::string_view(*variable).starts_with("TMPDIR=")) variables.emplace_back(*variable);
+  }
+  return variables;
+}
+
+int wait_for_child(pid_t child) {
+  constexpr int milliseconds_between_looks = 20;
+  pollfd end{.fd = static_cast<int>(::syscall(SYS_pidfd_open, child, 0)), .events = POLLIN};
+  int status = 0;
+  while (::waitpid(child, &status, WNOHANG) == 0) {
+    if (DeferredInterrupts::any_pending()) ::kill(child, SIGKILL);
+    ::poll(&end, 1, milliseconds_between_looks);
+  }
+  if (end.fd >= 0) ::close(end.fd);
+  return status;
+}
+
 }  // namespace
 
 TemporaryFolder::TemporaryFolder() {
@@ -43,10 +75,14 @@ TemporaryFolder::~TemporaryFolder() {
 }
 
 std::optional<int> run_program(std::vector<std::string> command, const fs::path& log) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (std::string& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  std::vector<std::string> environment = environment_for(log);
+  const std::vector<char*> arguments = pointers_to(command);
+  const std::vector<char*> variables = pointers_to(environment);
+  const sigset_t mask = DeferredInterrupts::usual_mask();
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &mask);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -55,14 +91,14 @@ std::optional<int> run_program(std::vector<std::string> command, const fs::path&
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   }
   pid_t child = 0;
-  const int error = ::posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int error = ::posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.data(), variables.data());
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   // EACCES also stands for a folder on the path that may not be searched.
   if (error == ENOENT || error == EACCES || error == ENOTDIR) return std::nullopt;
   if (error != 0) bad_request("cannot start {}: {}", command[0], std::generic_category().message(error));
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = wait_for_child(child);
+  if (DeferredInterrupts::any_pending()) throw Error(ErrorKind::stopped, command[0] + " was interrupted");
   return status;
 }
 

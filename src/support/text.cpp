@@ -1,9 +1,13 @@
 #include "support/text.hpp"
 
-#include <iconv.h>
+#include <unicode/uchar.h>
+#include <unicode/ucnv.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <cctype>
+#include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "support/error.hpp"
@@ -11,22 +15,23 @@
 namespace spry {
 namespace {
 
-using namespace std::string_view_literals;
-
-std::string to_utf8(std::string_view bytes, const char* encoding, std::string_view name) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (converter == reinterpret_cast<iconv_t>(-1))
-    unsupported("{} is {}, which this system cannot read", name, encoding);
-  std::string input(bytes);
-  std::string text(2 * bytes.size(), '\0');
-  char* from = input.data();
-  char* to = text.data();
-  std::size_t from_left = input.size();
-  std::size_t to_left = text.size();
-  const bool converted = iconv(converter, &from, &from_left, &to, &to_left) != static_cast<std::size_t>(-1);
-  iconv_close(converter);
-  if (!converted) bad_request("{} is not valid {} at byte {}", name, encoding, input.size() - from_left);
-  text.resize(text.size() - to_left);
+/// Bytes without a mark stay as they are: a shader's comment may be Latin-1, and a CUDA program's strings anything.
+std::string to_utf8(std::string_view bytes, std::string_view name) {
+  // ICU counts in 32 bits.
+  constexpr std::size_t longest = std::numeric_limits<std::int32_t>::max();
+  if (bytes.size() > longest) bad_request("{} is larger than the limit of 2 GiB for text", name);
+  UErrorCode status = U_ZERO_ERROR;
+  std::int32_t mark = 0;
+  const char* encoding = ucnv_detectUnicodeSignature(bytes.data(), bytes.size(), &mark, &status);
+  if (encoding == nullptr) return std::string(bytes);
+  bytes.remove_prefix(mark);
+  // The first round only measures.
+  std::string text;
+  do {
+    status = U_ZERO_ERROR;
+    text.resize(ucnv_convert("UTF-8", encoding, text.data(), text.size(), bytes.data(), bytes.size(), &status));
+  } while (status == U_BUFFER_OVERFLOW_ERROR);
+  if (U_FAILURE(status) != 0) bad_request("cannot read {} as {}: {}", name, encoding, u_errorName(status));
   return text;
 }
 
@@ -52,25 +57,29 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string decode_text(std::string_view bytes, std::string_view name) {
-  std::string converted;
-  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) {
-    bytes = converted = to_utf8(bytes, "UTF-32", name);
-  } else if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    bytes = converted = to_utf8(bytes, "UTF-16", name);
-  }
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-
-  std::string text;
-  text.reserve(bytes.size());
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    const bool before_line_feed = i + 1 < bytes.size() && bytes[i + 1] == '\n';
-    if (bytes[i] != '\r') {
-      text += bytes[i];
-    } else if (!before_line_feed) {
-      text += '\n';
+  std::string text = to_utf8(bytes, name);
+  std::size_t kept = std::min(text.find('\r'), text.size());
+  for (std::size_t i = kept; i < text.size(); ++i) {
+    if (text[i] != '\r') {
+      text[kept++] = text[i];
+    } else if (text[i + 1] != '\n') {
+      text[kept++] = '\n';
     }
   }
+  text.resize(kept);
   return text;
+}
+
+CharacterKind take_character(std::string_view& text) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  const auto length = static_cast<std::int32_t>(std::min<std::size_t>(text.size(), U8_MAX_LENGTH));
+  std::int32_t taken = 0;
+  UChar32 character = 0;
+  U8_NEXT_OR_FFFD(bytes, taken, length, character);
+  text.remove_prefix(taken);
+  if (u_isalpha(character) != 0) return CharacterKind::letter;
+  if (u_isdigit(character) != 0) return CharacterKind::digit;
+  return u_charType(character) == U_CURRENCY_SYMBOL ? CharacterKind::currency : CharacterKind::other;
 }
 
 std::string printable(std::string text) {

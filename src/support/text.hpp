@@ -6,9 +6,15 @@
 
 namespace spry {
 
-/// A text file's bytes as UTF-8 with `\n` line ends and no byte-order mark. UTF-16 and UTF-32 are known by their mark.
-/// `name` is for messages.
+/// A text file's bytes with `\n` line ends. Those with a byte-order mark become UTF-8 without it. `name` is for
+/// messages.
 std::string decode_text(std::string_view bytes, std::string_view name);
+
+/// In any script.
+enum class CharacterKind { letter, digit, currency, other };
+
+/// Removes the first character of UTF-8 text, which is not empty.
+CharacterKind take_character(std::string_view& text);
 
 /// With `?` for each control character, so that a module's names cannot steer the terminal.
 std::string printable(std::string text);

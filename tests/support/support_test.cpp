@@ -7,6 +7,7 @@
 #include "support/disk_cache.hpp"
 #include "support/files.hpp"
 #include "support/half.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace spry::testing {
@@ -35,7 +36,41 @@ TEST(Files, AMissingFileIsNamed) {
 TEST(Text, MarksAndLineEndsGo) {
   EXPECT_EQ(decode_text("\xEF\xBB\xBFx\r\ny\rz", "t"), "x\ny\nz");
   EXPECT_EQ(decode_text("\xFF\xFEx\0\r\0\n\0\xE9\0"sv, "t"), "x\n\xC3\xA9");
-  EXPECT_EQ(decode_text("\xFE\xFF\0x"sv, "t"), "x");
+  EXPECT_EQ(decode_text("\xFE\xFF\0x\xD8\x3D\xDE\x00"sv, "t"), "x\U0001F600");
+  EXPECT_EQ(decode_text("\xFF\xFE\0\0x\0\0\0"sv, "t"), "x");
+  EXPECT_EQ(decode_text("\xFF\xFE", "t"), "");
+  EXPECT_EQ(decode_text({}, "t"), "");
+}
+
+TEST(Text, BytesWithoutAMarkAreKept) { EXPECT_EQ(decode_text("// caf\xE9\r\nx\r", "t"), "// caf\xE9\nx\n"); }
+
+TEST(InterruptDeathTest, ASignalEndsTheProgramAndRemovesTheFolderBeforeItEndsTheProcess) {
+  const Scratch scratch;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    const auto compile = [&] {
+      ::setenv("TMPDIR", scratch.folder().c_str(), 1);
+      std::signal(signal, SIG_DFL);
+      try {
+        const TemporaryFolder folder;
+        const PendingFile output(scratch.folder() / "out", "new");
+        run_program({"sh", "-c", "mktemp && kill -" + std::to_string(signal) + " $PPID && exec sleep 600"},
+                    folder.path() / "log");
+      } catch (const Error&) {
+        std::_Exit(0);
+      }
+    };
+    EXPECT_EXIT(compile(), ::testing::KilledBySignal(signal), "");
+    EXPECT_TRUE(fs::is_empty(scratch.folder()));
+  }
+}
+
+TEST(InterruptDeathTest, AnIgnoredSignalStopsNothing) {
+  const auto compile = [] {
+    std::signal(SIGINT, SIG_IGN);
+    const TemporaryFolder folder;
+    return *run_program({"sh", "-c", "kill -INT $PPID"});
+  };
+  EXPECT_EXIT(std::_Exit(compile()), ::testing::ExitedWithCode(0), "");
 }
 
 TEST(Text, SuggestsOnlyNearWords) {

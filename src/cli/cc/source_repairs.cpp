@@ -193,9 +193,7 @@ Repairs repair_sources(const fs::path& source, std::span<const fs::path> include
     std::error_code error;
     if (!fs::is_regular_file(path, error) || !seen.insert(fs::canonical(path, error)).second) continue;
     const std::string bytes = read_file(path);
-    // Other files keep their bytes, which their strings may depend on.
-    const bool is_wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-    std::string text = is_wide ? decode_text(bytes, path.string()) : bytes;
+    std::string text = decode_text(bytes, path.string());
     join_launch_brackets(text);
     for (const std::string& name : included_names(text)) {
       waiting.push_back(path.parent_path() / name);
