@@ -5,6 +5,7 @@
 #include "manifest/constants.hpp"
 #include "runtime/module_state.hpp"
 #include "spirv/binary.hpp"
+#include "spirv/grid_axes.hpp"
 #include "spirv/link.hpp"
 #include "spirv/optimise.hpp"
 #include "spirv/validate.hpp"
@@ -76,6 +77,10 @@ const std::vector<std::uint32_t>& Module::words() const { return state_->module(
 const Manifest& Module::manifest() const { return *state_->manifest(); }
 
 void Module::validate() const { static_cast<void>(state_->validated()); }
+
+GridAxes grid_axes(const Module& module, const std::string& entry) {
+  return spirv::grid_axes(*ModuleState::of(module).validated(), entry);
+}
 
 Module Module::with_constants(std::span<const ConstantValue> values) const {
   return state_->derive(manifest::with_constants(state_->module(), values), true);

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "cli/options.hpp"
+#include "cli/run/named_grid.hpp"
 #include "cli/signals.hpp"
 #include "support/error.hpp"
 
@@ -17,6 +18,7 @@ constexpr const char* examples = R"(Values:
   range:N  random:N[:SEED]         0, 1, 2 and so on; or repeatable, with floats in [0, 1)
   FILE                             .npy, .csv, .json, .bin (raw device bytes), .png, .jpg or .hdr
   in.png,filter=nearest,mips       an image with options: filter, address, border, compare, format, mips, flip
+  in.csv,header=1,columns=x+y      a table with options: header, skip, columns, separator, decimal, missing, totals
 
 Examples:
   spry run saxpy.comp 'x=[1,2,3]' 'y=[10,20,30]' a=2 n=3 --threads 3 --print y
@@ -52,14 +54,11 @@ void refuse_drawing_stages(const Module& module) {
   bad_request("{} has no compute entry; for a {} shader, see spry render", module.name(), to_string(entries[0].stage));
 }
 
-Grid grid_of(const Workspace& workspace, const std::string& name) {
-  const Shape shape = workspace.shape_of(name);
-  Grid grid{.in_threads = true};
-  if (shape.empty() || shape.size() > grid.size.size()) {
-    bad_request("--threads takes the shape of an array or image of one to three dimensions, and {} is not one", name);
-  }
-  std::ranges::reverse_copy(shape, grid.size.begin());
-  return grid;
+Grid grid_of(const Workspace& workspace, const std::string& name, const Module& module, const Entry& entry,
+             const ComputeOptions& options) {
+  // A kernel without a group size gets one that divides the grid, and can count on nothing more than 1.
+  const auto group = options.workgroup_size.value_or(entry.workgroup_size.value_or(std::array{1U, 1U, 1U}));
+  return grid_over({name, workspace.shape_of(name), workspace.is_image(name)}, grid_axes(module, entry.name), group);
 }
 
 }  // namespace
@@ -90,7 +89,7 @@ ExitStatus ComputeJob::perform(Session& session, const std::string& file,
                         is_kernel ? std::optional(program) : std::nullopt);
     // This checks and uploads the values, so that the first repeat is timed like the others.
     pipeline.run(workspace.bindings(), spry::groups(0));
-    const Grid grid = given_grid ? *given_grid : grid_of(workspace, threads);
+    const Grid grid = given_grid ? *given_grid : grid_of(workspace, threads, module, pipeline.entry(), compute);
     // A kernel's code depends on its group size. Recording a call compiles it, outside the first repeat's time.
     if (is_kernel) session.compile([&] { return runtime.frame().run(pipeline, workspace.bindings(), grid); });
     return session.finish(runtime, workspace, options.outputs,
