@@ -49,7 +49,7 @@ if(SPRY_CPU)
   set(llvm_package llvm-${llvm_version}-dev)
 endif()
 foreach(package ${llvm_package} spirv-tools spirv-headers glslang-dev libspirv-cross-c-shared-dev libvulkan-dev libfmt-dev
-                libcli11-dev nlohmann-json3-dev libstb-dev libxxhash-dev)
+                libcli11-dev nlohmann-json3-dev libstb-dev libcsv-dev libexif-dev libicu-dev libxxhash-dev)
   spry_package_file(libraries /usr/share/doc/${package}/copyright doc/libspry0/third-party ${package})
 endforeach()
 

@@ -1,6 +1,7 @@
 // The VALUE of the command's NAME=VALUE, other than a file's name: JSON, generators and an image's options.
 #include "cli/data/images.hpp"
 #include "cli/data/inputs.hpp"
+#include "cli/data/words.hpp"
 #include "round_trips.hpp"
 
 namespace spry::fuzz {
@@ -20,13 +21,15 @@ void try_references(const std::string& text) {
 void try_input(std::string_view input) {
   static const std::vector<cli::LayoutPtr> layouts = buffer_layouts();
   const std::string text(input.substr(0, input.find('\0')));
-  accepts([&] { require(text.starts_with(cli::ImageRequest::parse(text, "v").data), "options follow the data"); });
+  require(text.starts_with(cli::split_options(text).value), "options follow the data");
+  accepts([&] { cli::ImageRequest::parse(text, "v"); });
+  accepts([&] { cli::TableOptions().apply(text); });
   if (cli::names_file(text)) return;
   accepts([&] { try_references(text); });
   for (const cli::LayoutPtr& layout : layouts) {
     accepts([&] {
-      const auto [value, shape] = cli::read_buffer_input(text, "v", layout, largest_buffer);
-      require_round_trips(value, layout, shape);
+      const cli::BufferInput given = cli::read_buffer_input(text, "v", layout, largest_buffer);
+      require_round_trips(given.value, layout, given.shape);
     });
   }
 }

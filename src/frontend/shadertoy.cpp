@@ -43,7 +43,7 @@ constexpr std::string_view vulkan_only_names[] = {"buffer",
                                                   "dFdyFine",
                                                   "fwidthFine"};
 
-// Shadertoy's Y points up. The extension is what lets a macro's name start with `gl_`.
+// Shadertoy's Y points up. The extension is what lets a macro's name start with `gl_` or `GL_`.
 constexpr std::string_view declarations = R"(
 #extension GL_EXT_spirv_intrinsics : enable
 layout(binding = 4) uniform Shadertoy {
@@ -78,7 +78,11 @@ layout(location = 0) out vec4 shadertoy_color;
 vec4 shadertoy_position;
 void shadertoy_start() { shadertoy_position = vec4(gl_FragCoord.x, iResolution.y - gl_FragCoord.y, gl_FragCoord.zw); }
 vec2 shadertoy_pixel() { return shadertoy_position.xy; }
-void shadertoy_finish(vec4 color) { shadertoy_color = vec4(color.rgb, 1); }
+layout(constant_id = 2046) const bool shadertoy_keeps_alpha = false;
+void shadertoy_finish(vec4 color) { shadertoy_color = vec4(color.rgb, shadertoy_keeps_alpha ? color.a : 1.0); }
+#ifndef GL_ES
+#define GL_ES 1
+#endif
 #define gl_FragCoord shadertoy_position
 #define dFdy(value) (-dFdy(value))
 #define HW_PERFORMANCE 1
@@ -101,6 +105,10 @@ std::string shadertoy_preamble(std::string_view text) {
   for (const std::string_view name : vulkan_only_names) {
     if (text.find(name) == std::string_view::npos || defines_macro(text, name)) continue;
     preamble += fmt::format("#define {0} shadertoy_{0}\n", name);
+  }
+  // On a desktop, WebGL computes every float in 32 bits, and Vulkan's drivers would not.
+  for (const std::string_view precision : {"lowp", "mediump"}) {
+    if (!defines_macro(text, precision)) preamble += fmt::format("#define {} highp\n", precision);
   }
   return preamble;
 }

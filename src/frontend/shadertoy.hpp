@@ -13,6 +13,9 @@ namespace spry::frontend {
 std::string shadertoy_preamble(std::string_view text);
 extern const std::string_view shadertoy_ending;
 
+/// The specialisation constant that makes such a shader write its own alpha, as into a Buffer tab, and not 1.
+constexpr std::string_view shadertoy_alpha_constant = "shadertoy_keeps_alpha";
+
 /// WebGL starts every variable as zero, and terse shaders rely on that.
 spirv::Module with_variables_zeroed(const spirv::Module& module);
 

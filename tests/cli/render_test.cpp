@@ -113,7 +113,7 @@ void mainImage(out vec4 O, vec2 U) {
   O.g = noise2(U / iResolution.xy) + dFdy(gl_FragCoord.y);
   O.b = float(iFrame) + iMouse.x;
 } // No line end follows.)");
-  EXPECT_EQ(numbers("toy.glsl iTime=1.5 --size 1x2 --format rgba32float"), (Numbers{3, 1.75, 0, 1, 3, 1.25, 0, 1}));
+  EXPECT_EQ(numbers("toy.glsl iTime=1.5 --size 1x2 --format rgba32float"), (Numbers{3, 1.75, 0, 0, 3, 1.25, 0, 0}));
 }
 
 TEST_P(RenderCommand, AShadertoyChannelIsUprightAndRepeats) {
@@ -123,7 +123,40 @@ TEST_P(RenderCommand, AShadertoyChannelIsUprightAndRepeats) {
   ASSERT_EQ(render("uv.frag --size 2x2 -o uv.png").status, 0);
   EXPECT_EQ(render("toy.frag iChannel1=uv.png --size 2x2 --expect @0=uv.png").status, 0);
   EXPECT_EQ(render("toy.frag iChannel1=uv.png,flip=false --size 2x2 --expect @0=uv.png").status, 1);
-  EXPECT_THAT(refusal("toy.frag --size 2x2 -o out.png"), HasSubstr(R"(no value was given for "iChannel1")"));
+  ASSERT_EQ(render("uv.frag --size 2x2 --format color=rgba16float --save color=uv.npy").status, 0);
+  const Numbers upright = numbers("toy.frag iChannel1=uv.npy,format=rgba8unorm --size 2x2");
+  ASSERT_EQ(upright.size(), 16U);
+  EXPECT_NEAR(upright[1], 0.25, 0.01);
+  EXPECT_NEAR(upright[9], 0.75, 0.01);
+}
+
+TEST_P(RenderCommand, AShadertoyShaderKeepsItsAlphaInAFloatTargetAndItsPictureIsOpaque) {
+  scratch.write("toy.glsl", "void mainImage(out vec4 o, vec2 f) { o = vec4(-1, 2, 1, 0.25); }");
+  EXPECT_EQ(numbers("toy.glsl --size 1x1 --format rgba16float"), (Numbers{-1, 2, 1, 0.25}));
+  EXPECT_EQ(numbers("toy.glsl --size 1x1"), (Numbers{0, 1, 1, 1}));
+  ASSERT_EQ(render("toy.glsl --size 1x1 -o o.png --save @0=o.json").status, 0);
+  EXPECT_EQ(scratch.read("o.json"), "[[[-1.0, 2.0, 1.0, 0.25]]]\n");
+  EXPECT_EQ(render("toy.glsl --size 1x1 --expect @0=o.png").status, 0);
+}
+
+TEST_P(RenderCommand, AShadertoyShaderIsGlslEsAndItsUnboundChannelsAreBlack) {
+  scratch.write("toy.glsl", R"(#ifdef GL_ES
+precision mediump float;
+const float es = 1.;
+#endif
+void mainImage(out vec4 o, vec2 f) {
+  o = texture(iChannel0, f) + texture(iChannel1, f.xyy) + texture(iChannel2, f.xyy);
+  o.r += es + f.x * 4097. - 2048.;
+})");
+  EXPECT_EQ(numbers("toy.glsl -D iChannel1Type=samplerCube -D iChannel2Type=sampler3D --size 1x1 --format rgba32float"),
+            (Numbers{1.5, 0, 0, 3}));
+}
+
+TEST_P(RenderCommand, ASixteenBitPictureIsDrawnInSixteenBits) {
+  scratch.write("toy.glsl", "void mainImage(out vec4 o, vec2 f) { o = texelFetch(iChannel0, ivec2(f), 0); }");
+  ASSERT_EQ(render("uv.frag --size 3x1 -o in.png,bits=16").err, "");
+  ASSERT_EQ(render("toy.glsl iChannel0=in.png --size 3x1 -o out.png").err, "");
+  EXPECT_NEAR(numbers("toy.glsl iChannel0=out.png --size 1x1 --format rgba32float").at(0), 1.0 / 6, 2e-5);
 }
 
 TEST_P(RenderCommand, AShadertoyErrorIsAtTheAuthorsLine) {

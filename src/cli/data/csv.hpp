@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "cli/data/arrays.hpp"
+#include "cli/data/table_options.hpp"
 #include "spry/value.hpp"
 
 namespace spry::cli {
@@ -15,8 +16,10 @@ struct CsvTarget {
   const Layout* element = nullptr;  // May be null.
 };
 
-/// Rows by columns, or a flat list where there is just one of either.
-Value read_csv(std::string_view bytes, const std::string& file, const CsvTarget& target);
+/// Rows by columns, or a flat list where there is just one of either. The text has `\n` line ends. What can be read
+/// in two ways is refused, with the option that settles it.
+Value read_csv(std::string_view text, const std::string& file, const CsvTarget& target,
+               const TableOptions& options = {});
 
 /// A line for each element of the first dimension, without a header. An array of single numbers first takes `shape`.
 std::string write_csv(const Value& packed, const Shape& shape);

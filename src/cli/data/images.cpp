@@ -8,6 +8,7 @@
 #include <map>
 
 #include "cli/data/inputs.hpp"
+#include "cli/data/table_options.hpp"
 #include "cli/data/words.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -62,13 +63,6 @@ const std::map<std::string, SamplerSetter>& sampler_setters() {
   return setters;
 }
 
-/// A word, or a word and a value. A file's name has a dot first, and JSON or a generator other marks.
-bool looks_like_option(std::string_view part) {
-  const std::string_view key = part.substr(0, part.find('='));
-  const bool is_word = !key.empty() && key.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-") == std::string_view::npos;
-  return is_word && key != "zeros" && part.find('/') == std::string_view::npos;
-}
-
 void apply_option(ImageRequest& request, const std::string& option) {
   const std::size_t equals = option.find('=');
   std::string key = option.substr(0, equals);
@@ -80,6 +74,8 @@ void apply_option(ImageRequest& request, const std::string& option) {
     request.flip = parse_switch(word);
   } else if (key == "format") {
     request.format = format_info(word).name;
+  } else if (std::ranges::count(TableOptions::keys(), key) != 0) {
+    request.data += "," + option;
   } else if (const auto setter = sampler_setters().find(key); setter != sampler_setters().end()) {
     setter->second(request.sampler, word);
     request.has_sampler_options = true;
@@ -171,13 +167,27 @@ Value generated_texels(const Generator& generator, const Texture& texture, const
   return all.numbers(*shaped_layout(scalar_layout({format.kind, bits}), Shape{format.channels}));
 }
 
-void flip(Data& data) {
-  if (!data.picture) bad_request("only a picture can be flipped");
-  const std::span samples(data.picture->samples);
-  const std::size_t row = std::size_t{data.picture->width} * data.picture->channels;
-  for (std::size_t top = 0; 2 * (top + row) <= samples.size(); top += row) {
-    std::ranges::swap_ranges(samples.subspan(top, row), samples.subspan(samples.size() - top - row, row));
+template <class Item>
+void flip_rows(std::span<Item> image, std::size_t height) {
+  const std::size_t row = image.size() / height;
+  for (std::size_t top = 0; top < height / 2; ++top) {
+    std::ranges::swap_ranges(image.subspan(top * row, row), image.subspan((height - 1 - top) * row, row));
   }
+}
+
+/// Each layer or slice of an array of texels is flipped by itself.
+Value flipped(const Value& array, const TextureOptions& options) {
+  const Value tight = array.packed(tight_layout(array.layout()));
+  const auto bytes = std::make_shared<std::vector<std::byte>>(tight.bytes().begin(), tight.bytes().end());
+  const std::size_t images = std::size_t{options.depth} * options.layers;
+  const std::size_t each = tight.layout()->size / images;
+  for (std::size_t i = 0; i < images; ++i) flip_rows(std::span(*bytes).subspan(i * each, each), options.height);
+  return Value::from_layout(tight.layout(), *bytes, bytes);
+}
+
+void flip(Data& data, const TextureOptions& options) {
+  if (data.picture) flip_rows(std::span(data.picture->samples), data.picture->height);
+  if (data.value.has_value()) data.value = flipped(data.value, options);
 }
 
 /// The texels that a VALUE holds.
@@ -214,7 +224,7 @@ TexelArray texels_in(const Value& array, const ImageType& type, const std::strin
   return texels;
 }
 
-Texture texture_from(const Runtime& runtime, const ImageRequest& request, const ImageType& type, const Data& data) {
+Texture texture_from(const Runtime& runtime, const ImageRequest& request, const ImageType& type, Data data) {
   const std::string& named_format = request.format.empty() ? type.format : request.format;
   const auto [shape, channels, bits] = data.generator ? TexelArray{data.generator->shape}
                                        : data.picture ? texels_in(*data.picture, type)
@@ -223,6 +233,7 @@ Texture texture_from(const Runtime& runtime, const ImageRequest& request, const 
   options.format = named_format.empty() ? natural_format(type, channels, bits) : named_format;
   options.levels = request.mips ? 0 : 1;
   Texture texture = runtime.texture(options);
+  if (request.flip) flip(data, options);
 
   const FormatInfo format = format_info(options.format);
   if (data.picture) {
@@ -230,7 +241,8 @@ Texture texture_from(const Runtime& runtime, const ImageRequest& request, const 
   } else if (!data.generator) {
     texture.write(array_texels(data.value, channels, format));
   } else if (data.generator->kind != Generator::Kind::zeros) {
-    texture.write(generated_texels(*data.generator, texture, format));
+    const Value texels = generated_texels(*data.generator, texture, format);
+    texture.write(request.flip ? flipped(texels, options) : texels);
   }
   texture.generate_levels();
   return texture;
@@ -239,14 +251,13 @@ Texture texture_from(const Runtime& runtime, const ImageRequest& request, const 
 }  // namespace
 
 ImageRequest ImageRequest::parse(const std::string& text, const std::string& name) {
-  std::vector<std::string> parts = split(text, ',');
-  const auto first_option = std::find_if_not(parts.rbegin(), parts.rend(), looks_like_option).base();
-  ImageRequest request{fmt::format("{}", fmt::join(parts.begin(), first_option, ","))};
-  for (auto option = first_option; option != parts.end(); ++option) {
+  const auto [data, options] = split_options(text);
+  ImageRequest request{data};
+  for (const std::string& option : options) {
     try {
-      apply_option(request, *option);
+      apply_option(request, option);
     } catch (const Error& error) {
-      bad_request("{} cannot take the option \"{}\": {}", name, *option, error.what());
+      bad_request("{} cannot take the option \"{}\": {}", name, option, error.what());
     }
   }
   return request;
@@ -256,8 +267,7 @@ Texture make_texture(const Runtime& runtime, const ImageRequest& request, const 
                      const std::string& name) {
   Data data = read_data(request.data, name, nullptr);
   try {
-    if (request.flip) flip(data);
-    return texture_from(runtime, request, type, data);
+    return texture_from(runtime, request, type, std::move(data));
   } catch (const Error& error) {
     throw Error(error.kind(), fmt::format("{} cannot be {:.60}: {}", name, request.data, error.what()));
   }

@@ -11,10 +11,10 @@ namespace spry::cli {
 
 /// A VALUE with its options taken off.
 struct ImageRequest {
-  std::string data;
+  std::string data;  // With the options of a table.
   std::string format;
   bool mips = false;
-  bool flip = false;  // Puts a picture's bottom row first, as OpenGL expects.
+  bool flip = false;  // Puts the bottom row first, as OpenGL expects.
   SamplerOptions sampler;
   bool has_sampler_options = false;
   bool has_filter = false;

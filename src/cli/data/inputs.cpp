@@ -69,16 +69,28 @@ Value counting(std::uint64_t count) {
   return numbers;
 }
 
-/// A structured array's fields go by name where they have just the members' names.
-Value in_member_order(const Value& array, const Layout* element) {
+/// A structured array's fields go by name where they have just the members' names. Else they go in order, which
+/// no name may contradict.
+Value in_member_order(const Value& array, const Layout* element, const std::string& file) {
   const LayoutPtr layout = array.layout();
   const Layout& record = innermost(*layout);
   if (element == nullptr || record.members.empty() || record.members.size() != element->members.size()) return array;
   auto ordered = std::make_shared<Layout>(record);
+  std::optional<std::string> absent;
+  std::string moved;
   for (std::size_t i = 0; i < record.members.size(); ++i) {
     const std::string& name = element->members[i].name;
-    if (name.empty() || std::ranges::count(record.members, name, &Member::name) != 1) return array;
+    if (name.empty() || std::ranges::count(record.members, name, &Member::name) != 1) {
+      absent = name;
+      continue;
+    }
     ordered->members[i] = *std::ranges::find(record.members, name, &Member::name);
+    if (record.members[i].name != name) moved = name;
+  }
+  if (moved.empty()) return array;
+  if (absent) {
+    bad_request(R"({} has no field "{}", and has "{}" in another place than {} has; rename or reorder its fields)",
+                file, *absent, moved, element->type);
   }
   const std::function<LayoutPtr(const Layout&)> rebuilt = [&](const Layout& level) -> LayoutPtr {
     return level.element ? array_layout(rebuilt(*level.element), level.length, level.stride) : ordered;
@@ -86,15 +98,31 @@ Value in_member_order(const Value& array, const Layout* element) {
   return Value::from_layout(rebuilt(*layout), array.bytes(), std::make_shared<Value>(array));
 }
 
-Data read_data_file(const std::string& file, const std::string& name, const Layout* element) {
+TableOptions table_options(const std::vector<std::string>& words, const std::string& file) {
+  TableOptions options;
+  for (const std::string& word : words) {
+    try {
+      if (!is_table_extension(extension_of(file))) bad_request("it is not a table");
+      options.apply(word);
+    } catch (const Error& error) {
+      bad_request("{} cannot take the option \"{}\": {}", file, word, error.what());
+    }
+  }
+  return options;
+}
+
+Data read_data_file(const std::string& text, const std::string& name, const Layout* element) {
+  const auto [file, words] = split_options(text);
+  const TableOptions options = table_options(words, file);
   const std::string extension = extension_of(file);
   Data data{.file = file};
   if (extension == ".npy") {
-    data.value = in_member_order(read_npy(read_file(file), file), element);
+    data.value = in_member_order(read_npy(read_file(file), file), element, file);
   } else if (extension == ".json") {
     data.value = read_json(read_text(file), file);
   } else if (is_table_extension(extension)) {
-    data.value = read_csv(read_file(file, largest_text_file), file, {name.substr(name.rfind('.') + 1), element});
+    const std::string table = read_text(file);
+    data.value = read_csv(table, file, {name.substr(name.rfind('.') + 1), element}, options);
   } else if (is_picture_extension(extension)) {
     data.picture = read_picture(read_file(file), file);
   } else {
@@ -119,6 +147,17 @@ Data read_data_file(const std::string& file, const std::string& name, const Layo
   bad_request("{} cannot be \"{:.200}\"; {}", name, text, advice);
 }
 
+Packing packing_for(const Picture& picture, const Layout& element) {
+  if (number_count(element) != 1 || picture.channels < 3 ||
+      innermost(element).scalar != ScalarType{ScalarKind::unsigned_integer, 32}) {
+    return Packing::none;
+  }
+  for (std::size_t alpha = 3; picture.channels == 4 && alpha < picture.samples.size(); alpha += 4) {
+    if (picture.samples[alpha] != 0) return Packing::colours;
+  }
+  return picture.channels == 4 ? Packing::transparent_colours : Packing::colours;
+}
+
 /// One element for each pixel. Floats get samples from 0 to 1 and integers the stored codes, except that a lone 32-bit
 /// uint gets a colour as `packUnorm4x8` makes it.
 Value pixels_for(const Picture& picture, const Layout& element, const std::string& name) {
@@ -127,9 +166,16 @@ Value pixels_for(const Picture& picture, const Layout& element, const std::strin
     bad_request("{} cannot take a picture, because each element is {}, not one to four numbers", name, element.type);
   }
   const ScalarType type = innermost(element).scalar;
-  const bool packed = channels == 1 && picture.channels >= 3 && type == ScalarType{ScalarKind::unsigned_integer, 32};
+  const bool packed = packing_for(picture, element) != Packing::none;
+  const auto fits_a_byte = [](float sample) { return std::lround(sample * 0xFFFF) % 0x101 == 0; };
+  if (type.kind != ScalarKind::floating && (packed || type.bits == 8) && picture.largest_code > 0xFF &&
+      !std::ranges::all_of(picture.samples, fits_a_byte)) {
+    bad_request("{} holds 8 bits a channel in each {}, and the picture has 16; save it with 8, or declare a wider type",
+                name, element.type);
+  }
   std::vector<float> samples = picture.as_channels(packed ? 4 : channels);
-  if (type.kind == ScalarKind::floating) return samples;
+  // An HDR picture has no codes, so integers take only samples that are whole.
+  if (type.kind == ScalarKind::floating || (picture.largest_code == 0 && !packed)) return samples;
   const auto scale = static_cast<float>(packed || type.bits == 8 ? 0xFF : std::max(picture.largest_code, 1U));
   for (float& sample : samples) sample = std::round(sample * scale);
   if (!packed) return samples;
@@ -202,8 +248,10 @@ Value Generator::numbers(const Layout& element) const {
   return count >> 32 == 0 ? counting<std::uint32_t>(count) : counting<std::uint64_t>(count);
 }
 
+bool gives_16_bit_picture(const std::string& text) { return is_16_bit_png(split_options(text).value); }
+
 bool names_file(const std::string& text) {
-  const std::string extension = extension_of(text);
+  const std::string extension = extension_of(split_options(text).value);
   return extension == ".npy" || extension == ".json" || extension == ".bin" || is_table_extension(extension) ||
          is_picture_extension(extension);
 }
@@ -242,7 +290,8 @@ BufferInput read_buffer_input(const std::string& text, const std::string& name, 
   try {
     const Value packed = data.value.packed(layout, name);
     if (!layout->element) return {packed};
-    return {packed, shape.empty() ? element_shape(data.value, packed.size()) : shape};
+    return {packed, shape.empty() ? element_shape(data.value, packed.size()) : shape,
+            data.picture ? packing_for(*data.picture, element) : Packing::none};
   } catch (const Error& error) {
     if (data.file.empty()) throw;
     throw Error(error.kind(), fmt::format("{} (in {})", error.what(), data.file));

@@ -38,13 +38,20 @@ struct Data {
 /// Whether a VALUE is the name of a file, going by its extension.
 bool names_file(const std::string& text);
 
+/// Whether it names a PNG of 16 bits.
+bool gives_16_bit_picture(const std::string& text);
+
 /// `name` and `element`, which may be null, help to read a table.
 Data read_data(const std::string& text, const std::string& name, const Layout* element);
+
+/// Whether a picture's pixels went into one `uint` each. Transparent ones then look like colours without alpha.
+enum class Packing { none, colours, transparent_colours };
 
 /// Numbers for a buffer, and the shape that they came in.
 struct BufferInput {
   Value value;  // Packed, unless it is zeros or holds buffer references.
   Shape shape;  // Of the array's elements. Empty where it is no array.
+  Packing packing = Packing::none;
 };
 
 /// Refuses a value that does not fit `layout`, or that would be generated with more than `size_limit` bytes.

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "cli/data/arrays.hpp"
 #include "cli/data/words.hpp"
@@ -132,11 +133,57 @@ std::string with_quoted_words(std::string_view text) {
   return result;
 }
 
+/// The parser alone would keep the last value of a name that an object has twice.
+class RepeatedNames : public nlohmann::json_sax<Json> {
+ public:
+  explicit RepeatedNames(const std::string& source) : source_(source) {}
+
+  bool start_object(std::size_t) override {
+    objects_.emplace_back();
+    return true;
+  }
+  bool key(std::string& name) override {
+    if (objects_.back().insert(name).second) return true;
+    bad_request("{} has the name {:.60} twice in one object", source_, json_string(name));
+  }
+  bool end_object() override {
+    objects_.pop_back();
+    return true;
+  }
+
+  bool null() override { return true; }
+  bool boolean(bool) override { return true; }
+  bool number_integer(number_integer_t) override { return true; }
+  bool number_unsigned(number_unsigned_t) override { return true; }
+  bool number_float(number_float_t, const std::string&) override { return true; }
+  bool string(std::string&) override { return true; }
+  bool binary(binary_t&) override { return true; }
+  bool start_array(std::size_t) override { return true; }
+  bool end_array() override { return true; }
+  bool parse_error(std::size_t, const std::string&, const Json::exception&) override { return false; }
+
+ private:
+  const std::string& source_;
+  std::vector<std::set<std::string>> objects_;
+};
+
+Json parse_strictly(std::string_view text, const std::string& source, bool throws) {
+  Json json = Json::parse(shallow(text, source), nullptr, throws, true);
+  if (RepeatedNames check(source); text.find('{') != std::string_view::npos) {
+    Json::sax_parse(text, &check, Json::input_format_t::json, true, true);
+  }
+  return json;
+}
+
 Json parse(std::string_view text, const std::string& source) {
+  // The parser would take it for the end, and drop what follows.
+  if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
+    bad_request("{} is not valid JSON: byte {} is zero", source, zero + 1);
+  }
   try {
-    return Json::parse(shallow(text, source), nullptr, true, true);
+    return parse_strictly(text, source, true);
   } catch (const Json::exception& error) {
-    Json lenient = Json::parse(shallow(with_quoted_words(text), source), nullptr, false, true);
+    Json lenient = parse_strictly(with_quoted_words(text), source, false);
     if (!lenient.is_discarded()) return lenient;
     const std::string_view message = error.what();
     bad_request("{} is not valid JSON: {:.300}", source, message.substr(message.find("] ") + 2));

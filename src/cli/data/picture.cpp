@@ -10,6 +10,7 @@
 #include <cstring>
 #include <memory>
 
+#include "cli/data/orientation.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 
@@ -90,7 +91,10 @@ Picture read_png(std::string_view bytes) {
     const int code = wide ? codes[2 * i] << 8 | codes[2 * i + 1] : codes[i];
     picture.samples[i] = static_cast<float>(code) / static_cast<float>(picture.largest_code);
   }
-  return picture;
+  png_uint_32 exif_size = 0;
+  png_bytep exif = nullptr;
+  if (png_get_eXIf_1(reader.png, reader.info, &exif_size, &exif) == 0) return picture;
+  return upright(std::move(picture), std::string("Exif\0\0", 6).append(exif, exif + exif_size));
 }
 
 /// What stb reads. It takes the end of a file for zeros, on which its HDR decoder loops for ever, so here the file goes
@@ -200,6 +204,7 @@ std::vector<float> Picture::as_channels(std::uint32_t count) const {
     const float* pixel = &samples[start];
     const std::size_t step = channels < 3 ? 0 : 1;
     std::array colour{pixel[0], pixel[step], pixel[2 * step], channels % 2 == 0 ? pixel[channels - 1] : 1.0F};
+    if (count == 2 && channels == 2) colour[1] = pixel[1];
     // The luma of Rec. 601, written so that a grey stays exact.
     if (count == 1) colour[0] = colour[1] + 0.299F * (colour[0] - colour[1]) + 0.114F * (colour[2] - colour[1]);
     result.insert(result.end(), colour.begin(), colour.begin() + count);
@@ -211,10 +216,19 @@ bool is_picture_extension(std::string_view extension) {
   return extension == ".png" || extension == ".jpg" || extension == ".jpeg" || extension == ".hdr";
 }
 
+bool is_16_bit_png(const std::string& file) {
+  std::error_code ignored;
+  if (!is_picture_extension(extension_of(file)) || !std::filesystem::is_regular_file(file, ignored)) return false;
+  png_image image{.version = PNG_IMAGE_VERSION};
+  if (png_image_begin_read_from_file(&image, file.c_str()) == 0) return false;
+  png_image_free(&image);
+  return (image.format & PNG_FORMAT_FLAG_LINEAR) != 0;
+}
+
 Picture read_picture(std::string_view bytes, const std::string& file) {
   try {
     if (bytes.starts_with("\x89PNG")) return read_png(bytes);
-    if (bytes.starts_with("\xFF\xD8")) return read_with_stb(bytes, stbi_load_from_callbacks, 0xFF);
+    if (bytes.starts_with("\xFF\xD8")) return upright(read_with_stb(bytes, stbi_load_from_callbacks, 0xFF), bytes);
     if (bytes.starts_with("#?R")) return read_with_stb(bytes, stbi_loadf_from_callbacks, 0);
     bad_request("it is not a PNG, JPEG or Radiance HDR picture");
   } catch (const Error& error) {

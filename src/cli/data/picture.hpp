@@ -15,13 +15,16 @@ struct Picture {
   std::uint32_t largest_code = 0;  // 255 or 65535; zero for HDR, whose samples are any floats.
   std::vector<float> samples;      // From the top row down.
 
-  /// Its samples as one grey level, red and green, RGB, or RGBA.
+  /// Its samples as one grey level, its first two channels, RGB, or RGBA.
   [[nodiscard]] std::vector<float> as_channels(std::uint32_t count) const;
 };
 
 bool is_picture_extension(std::string_view extension);
 
-/// The contents tell the format.
+/// False where the file cannot be read, and for a pipe, which could not be read again.
+bool is_16_bit_png(const std::string& file);
+
+/// The contents tell the format. It is turned as its EXIF data says.
 Picture read_picture(std::string_view bytes, const std::string& file);
 
 /// The extension tells the format. PNG and JPEG clamp samples; JPEG and HDR drop alpha.

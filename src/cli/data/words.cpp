@@ -20,6 +20,13 @@ std::optional<Number> read_all(std::string_view text, Base... base) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
+/// A word, or a word and a value. A file's name has a dot first, and JSON or a generator other marks.
+bool looks_like_option(std::string_view part) {
+  const std::string_view key = part.substr(0, part.find('='));
+  const bool is_word = !key.empty() && key.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-") == std::string_view::npos;
+  return is_word && key != "zeros" && part.find('/') == std::string_view::npos;
+}
+
 }  // namespace
 
 bool same_word(std::string_view left, std::string_view right) {
@@ -86,6 +93,12 @@ std::vector<std::string> split(std::string_view text, char separator) {
     }
   }
   return parts;
+}
+
+WithOptions split_options(std::string_view text) {
+  const std::vector<std::string> parts = split(text, ',');
+  const auto first_option = std::find_if_not(parts.rbegin(), parts.rend(), looks_like_option).base();
+  return {fmt::to_string(fmt::join(parts.begin(), first_option, ",")), {first_option, parts.end()}};
 }
 
 }  // namespace spry::cli

@@ -35,4 +35,11 @@ Compare parse_compare(const std::string& word);
 
 std::vector<std::string> split(std::string_view text, char separator);
 
+/// `photo.png,mips,filter=nearest`.
+struct WithOptions {
+  std::string value;
+  std::vector<std::string> options;
+};
+WithOptions split_options(std::string_view text);
+
 }  // namespace spry::cli

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "cli/options.hpp"
 #include "cli/render/shadertoy.hpp"
 #include "cli/signals.hpp"
 #include "support/error.hpp"
@@ -69,11 +70,6 @@ const Entry& fragment_entry(const Module& module, const std::string& name) {
   return *found;
 }
 
-bool holds_floats(const std::string& file) {
-  const std::string extension = extension_of(file);
-  return extension == ".npy" || extension == ".hdr" || extension == ".csv" || extension == ".json";
-}
-
 class Render {
  public:
   Render(const DrawJob& job, Session& session, const std::vector<std::string>& words, std::string output)
@@ -119,11 +115,24 @@ class Render {
     return modules;
   }
 
+  /// That of the picture's file, or else the highest of any that is saved; and no less than that of a given picture.
+  [[nodiscard]] Precision usual_precision() const {
+    Precision precision = output_.empty() ? Precision::unorm8 : precision_of(output_);
+    for (const std::string& save : session_.options().outputs.saves) {
+      const std::string file = split_assignment(save, "--save NAME=FILE").second;
+      if (output_.empty()) precision = std::max(precision, precision_of(file));
+    }
+    for (const std::string& assignment : assignments_) {
+      const std::string value = split_assignment(assignment, "NAME=VALUE").second;
+      if (gives_16_bit_picture(value)) precision = std::max(precision, Precision::unorm16);
+    }
+    return precision;
+  }
+
   RenderPipeline build(const Runtime& runtime, const std::vector<Module>& modules) {
     const std::string& entry = session_.options().source.entry;
-    const std::vector<std::string>& saves = session_.options().outputs.saves;
-    const bool exact = output_.empty() ? std::ranges::any_of(saves, holds_floats) : holds_floats(output_);
-    RenderState state = canvas_.state_for(fragment_entry(modules.back(), entry), exact);
+    RenderState state =
+        canvas_.state_for(fragment_entry(modules.back(), entry), usual_precision(), session_.options().outputs.saves);
     state.vertex_entry = job_.vertex_entry;
     state.fragment_entry = entry;
     state.constants = parse_constants(session_.options().constants);
@@ -138,8 +147,10 @@ class Render {
       outputs.saves.push_back(canvas_.first_name() + "=" + output_);
     }
     const Geometry geometry = job_.geometry.read(assignments_, runtime, pipeline);
-    add_shadertoy_defaults(assignments_, runtime, pipeline.parameters(), canvas_.width, canvas_.height);
+    const bool is_toy = is_shadertoy(pipeline.parameters());
+    if (is_toy) add_shadertoy_defaults(assignments_, runtime, pipeline.parameters(), canvas_.width, canvas_.height);
     Workspace workspace(runtime, pipeline.parameters(), assignments_);
+    if (is_toy) workspace.make_pictures_opaque();
     const PassTargets targets = canvas_.make_targets(runtime, workspace);
     // A draw that is recorded and dropped checks and uploads the values, so the first repeat is timed like the others.
     Frame rehearsal = runtime.frame();

@@ -9,8 +9,9 @@
 
 namespace spry::cli {
 
-/// For such a shader, adds to the NAME=VALUE words each uniform that they leave out, and Shadertoy's options for each
-/// channel. For any other it does nothing.
+bool is_shadertoy(const Parameters& parameters);
+
+/// Adds to the NAME=VALUE words each uniform and channel that they leave out, and Shadertoy's options for each channel.
 void add_shadertoy_defaults(std::vector<std::string>& assignments, const Runtime& runtime, const Parameters& parameters,
                             std::uint32_t width, std::uint32_t height);
 

@@ -5,7 +5,9 @@
 #include <limits>
 
 #include "cli/options.hpp"
+#include "cli/run/result_picture.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
 
 namespace spry::cli {
 namespace {
@@ -39,13 +41,22 @@ ClearColor parse_color(std::string text) {
   return color;
 }
 
-std::string natural_format(ScalarKind kind, std::uint32_t channels, bool exact) {
+std::string natural_format(ScalarKind kind, std::uint32_t channels, Precision precision) {
+  constexpr const char* floats[] = {"8unorm", "16unorm", "32float"};
   const char* letters = channels == 1 ? "r" : channels == 2 ? "rg" : "rgba";
-  if (kind == ScalarKind::floating) return fmt::format("{}{}", letters, exact ? "32float" : "8unorm");
+  if (kind == ScalarKind::floating) return fmt::format("{}{}", letters, floats[static_cast<int>(precision)]);
   return fmt::format("{}32{}", letters, kind == ScalarKind::signed_integer ? "sint" : "uint");
 }
 
 }  // namespace
+
+Precision precision_of(const std::string& file) {
+  const SaveRequest request = SaveRequest::parse(file);
+  const std::string extension = extension_of(request.file);
+  if (extension == ".npy" || extension == ".hdr" || extension == ".csv" || extension == ".json")
+    return Precision::exact;
+  return request.bits == 16 ? Precision::unorm16 : Precision::unorm8;
+}
 
 void StateOptions::add_to(Command& command) {
   command.option("--size", "WxH", size, "The picture's size in pixels")
@@ -117,13 +128,19 @@ void Canvas::apply_format(const std::string& option) {
   if (!found) bad_request("--format names \"{}\", but the fragment shader has no such output", name);
 }
 
-RenderState Canvas::state_for(const Entry& fragment, bool exact) {
+RenderState Canvas::state_for(const Entry& fragment, Precision usual, const std::vector<std::string>& saves) {
   for (const InterfaceVariable& variable : fragment.outputs) {
     if (variable.location) add_outputs(variable);
   }
   state_.targets.clear();
   for (const Output& output : outputs_) {
-    state_.targets.push_back({output.channels == 0 ? "" : natural_format(output.kind, output.channels, exact),
+    Precision precision = usual;
+    for (const std::string& save : saves) {
+      const auto [name, file] = split_assignment(save, "--save NAME=FILE");
+      if (name != output.name && name != fmt::format("@{}", state_.targets.size())) continue;
+      precision = std::max(precision, precision_of(file));
+    }
+    state_.targets.push_back({output.channels == 0 ? "" : natural_format(output.kind, output.channels, precision),
                               output.kind == ScalarKind::floating ? blend_ : std::nullopt});
   }
   for (const std::string& option : formats_) apply_format(option);

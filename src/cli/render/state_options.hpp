@@ -29,14 +29,21 @@ struct StateOptions {
   void add_to(Command& command);
 };
 
+/// How much of each float a target keeps, unless `--format` says.
+enum class Precision { unorm8, unorm16, exact };
+
+/// What a FILE, with its options, can hold.
+Precision precision_of(const std::string& file);
+
 /// A target for each output of a fragment shader, and one for depth where that is tested.
 class Canvas {
  public:
   /// Reads the options, so that a mistake in one is reported before anything is compiled.
   explicit Canvas(const StateOptions& options);
 
-  /// Chooses each target's format. `exact` keeps floats as they are, for a file that can hold them.
-  [[nodiscard]] RenderState state_for(const Entry& fragment, bool exact);
+  /// Chooses each target's format. One that a file in `saves`, which are NAME=FILE, holds more of gets more than the
+  /// usual precision.
+  [[nodiscard]] RenderState state_for(const Entry& fragment, Precision usual, const std::vector<std::string>& saves);
   /// After `state_for`. The workspace can then read each by its output's name, as `@LOCATION`, or as `@depth`.
   [[nodiscard]] PassTargets make_targets(const Runtime& runtime, Workspace& workspace) const;
   /// The name of the target with the lowest location, or an empty string.

@@ -48,13 +48,16 @@ Outputs::Outputs(const OutputOptions& options, const Workspace& workspace)
     if (std::ranges::find(prints_, name) == prints_.end()) prints_.push_back(name);
   }
   for (const std::string& save : options.saves) {
-    const auto [name, file] = split_assignment(save, "--save NAME=FILE");
+    const auto [name, text] = split_assignment(save, "--save NAME=FILE");
+    const SaveRequest request = SaveRequest::parse(text);
+    const std::string& file = request.file;
     require_savable(workspace.shape_of(name), name, file);
     for (const Save& earlier : saves_) {
-      if (fs::weakly_canonical(fs::absolute(earlier.file)) != fs::weakly_canonical(fs::absolute(file))) continue;
+      if (fs::weakly_canonical(fs::absolute(earlier.request.file)) != fs::weakly_canonical(fs::absolute(file)))
+        continue;
       bad_request("{} and {} cannot both be saved as {}", earlier.name, name, file);
     }
-    saves_.push_back({name, file});
+    saves_.push_back({name, request});
   }
   for (const std::string& expectation : options.expectations) {
     const auto [name, text] = split_assignment(expectation, "--expect NAME=VALUE");
@@ -65,12 +68,12 @@ Outputs::Outputs(const OutputOptions& options, const Workspace& workspace)
 void Outputs::save() const {
   std::vector<std::string> contents;
   contents.reserve(saves_.size());
-  for (const auto& [name, file] : saves_) contents.push_back(encode_file(workspace_.read(name), name, file));
+  for (const auto& [name, request] : saves_) contents.push_back(encode_file(workspace_, name, request));
 
   const HeldInterrupts held;
   std::vector<PendingFile> files;
   files.reserve(saves_.size());
-  for (std::size_t i = 0; i < saves_.size(); ++i) files.emplace_back(saves_[i].file, contents[i]);
+  for (std::size_t i = 0; i < saves_.size(); ++i) files.emplace_back(saves_[i].request.file, contents[i]);
   for (PendingFile& file : files) file.commit();
 }
 

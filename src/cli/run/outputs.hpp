@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command_line.hpp"
+#include "cli/run/result_picture.hpp"
 #include "cli/run/workspace.hpp"
 
 namespace spry::cli {
@@ -37,7 +38,7 @@ class Outputs {
  private:
   struct Save {
     std::string name;
-    std::string file;
+    SaveRequest request;
   };
   struct Expectation {
     std::string name;

@@ -1,8 +1,9 @@
-// A result as a file, in the format that the file's extension names. `name` is for messages.
+// A result as a file, in the format that the file's extension names.
 #pragma once
 
 #include <string>
 
+#include "cli/run/result_picture.hpp"
 #include "cli/run/workspace.hpp"
 
 namespace spry::cli {
@@ -10,6 +11,6 @@ namespace spry::cli {
 /// Refuses what can be known to fail before there is a result.
 void require_savable(const Shape& shape, const std::string& name, const std::string& file);
 
-std::string encode_file(const Result& result, const std::string& name, const std::string& file);
+std::string encode_file(const Workspace& workspace, const std::string& name, const SaveRequest& request);
 
 }  // namespace spry::cli

@@ -90,10 +90,17 @@ BufferInput Workspace::input(const std::string& text, const std::string& name, c
                            {pointees_, device.kind == DeviceKind::cpu});
 }
 
+BufferInput Workspace::given_input(const std::string& text, const std::string& name, const LayoutPtr& layout) {
+  BufferInput given = input(text, name, layout);
+  hints_.packing = std::max(hints_.packing, given.packing);
+  return given;
+}
+
 void Workspace::add(const std::string& name, const std::string& text, Bindings& given) {
   const Parameter parameter = parameters_.find(name);
   const Binding& binding = *parameter.binding;
   const std::uint32_t element = parameter.element.value_or(0);
+  if (gives_16_bit_picture(text)) given_16_bits_.insert(&binding);
   if (binding.count && !parameter.element) {
     if (parameter.layout && text.starts_with('[')) {
       given.set(name, read_data(text, name, nullptr).value);
@@ -111,7 +118,7 @@ void Workspace::add(const std::string& name, const std::string& text, Bindings& 
     const LayoutPtr pointee = without_block(parameter.pointee);
     given.set(name, *add_resident({&binding, element, parameter.members}, pointee, name, text).resident);
   } else {
-    const auto [value, shape] = input(text, name, parameter.layout);
+    const auto [value, shape, packing] = given_input(text, name, parameter.layout);
     if (parameter.used) {
       held_[{&binding, element, {}}].shapes[parameter.members] = shape;
     } else {
@@ -163,7 +170,7 @@ Value Workspace::add_texel_buffer(const Parameter& parameter, const std::string&
 
 Workspace::Held& Workspace::add_resident(const Key& key, LayoutPtr layout, const std::string& name,
                                          const std::string& text) {
-  const auto [value, shape] = input(text, name, layout);
+  const auto [value, shape, packing] = given_input(text, name, layout);
   return held_[key] = {.resident = AnyResident(value), .layout = std::move(layout), .shapes = {{Members{}, shape}}};
 }
 
@@ -196,6 +203,18 @@ std::pair<Workspace::Key, Workspace::Members> Workspace::locate(const std::strin
     if (held_.contains(key)) return {std::move(key), Members(end, members.end())};
     if (end == members.begin()) bad_request("{} was given no value, so it cannot be read", name);
   }
+}
+
+PictureHints Workspace::picture_hints(const std::string& name) const {
+  PictureHints hints = hints_;
+  hints.any_has_16_bits = !given_16_bits_.empty();
+  hints.own_has_16_bits =
+      !variable_layout(name) && !targets_.contains(name) && given_16_bits_.contains(parameters_.find(name).binding);
+  return hints;
+}
+
+bool Workspace::is_image(const std::string& name) const {
+  return !variable_layout(name) && (targets_.contains(name) || held_.at(locate(name).first).texture);
 }
 
 Shape Workspace::shape_of(const std::string& name) const {
@@ -254,7 +273,8 @@ Result Workspace::interpret(const std::string& name, const std::string& text) co
   for (const std::size_t member : members) layout = layout->members[member].layout;
   // For an expectation, `zeros` alone stands for as many as there are.
   const bool all_zero = text == "zeros" && layout->element;
-  const auto [value, shape] = input(all_zero ? fmt::format("zeros:{}", product(shape_of(name))) : text, name, layout);
+  const auto [value, shape, packing] =
+      input(all_zero ? fmt::format("zeros:{}", product(shape_of(name))) : text, name, layout);
   return {value.packed(layout, name), shape};
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -27,6 +28,14 @@ struct Result {
   [[nodiscard]] Value shaped() const;
 };
 
+/// What the pictures that were given say about one that is saved.
+struct PictureHints {
+  bool any_has_16_bits = false;
+  bool own_has_16_bits = false;  // The one that was given for the same binding.
+  Packing packing = Packing::none;
+  bool is_opaque = false;
+};
+
 class Workspace {
  public:
   /// Takes NAME=VALUE words. The manifest's `pointees` let a value hold what its buffer references point to.
@@ -39,6 +48,11 @@ class Workspace {
   /// Lets a pass's target be read under these names, in place of any binding that has one. Empty ones are left out.
   void add_target(const std::vector<std::string>& names, const Texture& texture);
 
+  /// From now on pictures are saved without their alpha.
+  void make_pictures_opaque() { hints_.is_opaque = true; }
+  [[nodiscard]] PictureHints picture_hints(const std::string& name) const;
+
+  [[nodiscard]] bool is_image(const std::string& name) const;
   /// Refuses a name that `read` could not read. The shape is empty where it is no array.
   [[nodiscard]] Shape shape_of(const std::string& name) const;
   [[nodiscard]] Result read(const std::string& name) const;
@@ -77,6 +91,8 @@ class Workspace {
 
   /// Null unless the name is that of a kernel's variable, and of no argument.
   [[nodiscard]] LayoutPtr variable_layout(const std::string& name) const;
+  /// Also notes what a picture hints at.
+  BufferInput given_input(const std::string& text, const std::string& name, const LayoutPtr& layout);
   [[nodiscard]] BufferInput input(const std::string& text, const std::string& name, const LayoutPtr& layout) const;
   [[nodiscard]] Result interpret_like(const Texture& model, const ImageType& type, const std::string& name,
                                       const std::string& text) const;
@@ -91,6 +107,8 @@ class Workspace {
   std::vector<std::string> readable_targets_;
   std::map<Key, Held> held_;
   Bindings bindings_;
+  PictureHints hints_;
+  std::set<const Binding*> given_16_bits_;
 };
 
 }  // namespace spry::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/shadertoy.hpp"
 #include "runtime/compute_state.hpp"
 #include "runtime/module_state.hpp"
 #include "runtime/program_state.hpp"
@@ -29,6 +30,18 @@ std::vector<ConstantValue> constants_for(const Module& own, const Module& other,
     return !declares(own, given) && (declares(other, given) || !own_refuses);
   });
   return all;
+}
+
+/// A float target is a Shadertoy shader's Buffer tab, and any other its opaque picture.
+std::vector<ConstantValue> fragment_constants(const Module& fragment, const Module& vertex, const RenderState& state) {
+  std::vector<ConstantValue> constants = constants_for(fragment, vertex, state.constants);
+  const ConstantValue keeps_alpha{std::string(frontend::shadertoy_alpha_constant), true};
+  if (declares(fragment, keeps_alpha) && std::ranges::count(constants, keeps_alpha.name, &ConstantValue::name) == 0 &&
+      !state.targets.empty() && !state.targets[0].format.empty() &&
+      format_info(state.targets[0].format).name.ends_with("float")) {
+    constants.push_back(keeps_alpha);
+  }
+  return constants;
 }
 
 device::Shader generated_vertex(const std::string& source, const std::string& name) {
@@ -75,7 +88,7 @@ RenderPipeline ProgramState::render(const std::shared_ptr<ProgramState>& fragmen
   }
   if (!alone || !state.fragment_entry.empty() || has_stage(other, Stage::fragment)) {
     description.fragment =
-        fragment->shader(Stage::fragment, state.fragment_entry, constants_for(other, module_, state.constants));
+        fragment->shader(Stage::fragment, state.fragment_entry, fragment_constants(other, module_, state));
   }
   const std::string file = module_.name() == other.name() ? other.name() : module_.name() + " with " + other.name();
   render_pipelines_.push_back(
