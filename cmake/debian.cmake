@@ -5,13 +5,14 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The spry project")
 set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_COMPONENTS_ALL libraries command development)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ
                                                 WORLD_EXECUTE)
 # dpkg-shlibdeps reads the dependencies from the binaries. Only what is opened or started at run time is listed here.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${spry_private_folder})
 
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_NAME libspry0)
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_SECTION libs)
@@ -43,13 +44,18 @@ spry_package_file(command LICENSE doc/spry copyright)
 spry_package_file(development LICENSE doc/libspry-dev copyright)
 spry_package_file(command src/cli/completion/spry.zsh zsh/vendor-completions _spry)
 
-# The notices of what is linked statically or compiled in.
+# The notices of what is linked statically, compiled in or carried. `./dev` keeps those of conda-forge's packages.
+set(SPRY_NOTICES "" CACHE STRING "Folders of further notices for the packages")
+foreach(folder ${SPRY_NOTICES})
+  install(DIRECTORY ${folder}/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/libspry0/third-party/conda-forge
+          COMPONENT libraries EXCLUDE_FROM_ALL)
+endforeach()
 if(SPRY_CPU)
   get_directory_property(llvm_version DIRECTORY src/compiler DEFINITION LLVM_VERSION_MAJOR)
   set(llvm_package llvm-${llvm_version}-dev)
 endif()
 foreach(package ${llvm_package} spirv-tools spirv-headers glslang-dev libspirv-cross-c-shared-dev libvulkan-dev libfmt-dev
-                libcli11-dev nlohmann-json3-dev libstb-dev libcsv-dev libexif-dev libicu-dev libxxhash-dev)
+                libcli11-dev nlohmann-json3-dev libstb-dev libcsv-dev libexif-dev libicu-dev libxxhash-dev libpng-dev)
   spry_package_file(libraries /usr/share/doc/${package}/copyright doc/libspry0/third-party ${package})
 endforeach()
 

@@ -7,6 +7,10 @@ find_package(SPIRV-Tools-opt REQUIRED)
 find_package(SPIRV-Tools-link REQUIRED)
 find_package(glslang CONFIG REQUIRED)
 
+include(${CMAKE_CURRENT_LIST_DIR}/private_libraries.cmake)
+spry_make_private(SPIRV-Tools SPIRV-Tools-opt SPIRV-Tools-link glslang::glslang glslang::SPIRV
+                  glslang::glslang-default-resource-limits)
+
 # Only glslang's package gives a version, so the others are dated by the newest name that spry uses.
 file(STRINGS ${SPIRV_HEADERS_DIR}/spirv/unified1/spirv.hpp spirv_is_current REGEX CapabilityFloat8EXT)
 file(STRINGS ${VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h vulkan_is_current REGEX "define VK_EXT_shader_float8 ")

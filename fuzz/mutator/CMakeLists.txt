@@ -1,5 +1,3 @@
-find_package(SPIRV-Tools REQUIRED)
-find_package(SPIRV-Tools-opt REQUIRED)
 
 # Objects, since libFuzzer refers to its hook only weakly. A target need only link this.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
