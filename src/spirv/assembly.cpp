@@ -8,6 +8,7 @@
 #include "spirv/names.hpp"
 #include "spirv/normalise.hpp"
 #include "spirv/tools.hpp"
+#include "spirv/tools_age.hpp"
 #include "spirv/validate.hpp"
 #include "support/error.hpp"
 
@@ -121,8 +122,8 @@ std::uint32_t evident_version(const Module& module) {
   const std::string_view before = text.substr(0, error.position.index);
   const std::size_t line = 1 + std::ranges::count(before, '\n');
   const std::string_view rest = text.substr(before.rfind('\n') + 1);
-  bad_program("{}:{}: {}\n{:5} | {}", name, line, error.message.substr(0, 2 * longest_shown), line,
-              rest.substr(0, std::min(rest.find('\n'), longest_shown)));
+  bad_program("{}:{}: {}\n{:5} | {}{}", name, line, error.message.substr(0, 2 * longest_shown), line,
+              rest.substr(0, std::min(rest.find('\n'), longest_shown)), note_on_outdated_tools());
 }
 
 }  // namespace

@@ -53,6 +53,11 @@ class Normaliser {
           instruction.operands[0] == spv::StorageClassWorkgroup) {
         kept_nulls_.insert(instruction.operands[1]);
       }
+      if (instruction.opcode == spv::OpTypePointer && instruction.operands.size() == 2 &&
+          (instruction.operands[0] == spv::StorageClassUniform ||
+           instruction.operands[0] == spv::StorageClassStorageBuffer)) {
+        descriptor_types_.insert(instruction.operands[1]);
+      }
     }
   }
 
@@ -70,7 +75,7 @@ class Normaliser {
   /// Writes one instruction, or none.
   bool write(const Instruction& instruction) {
     if (const auto extended = as_extended(instruction); extended.is_meaningless()) return write_line(extended);
-    if (is_meaningless(instruction)) return false;
+    if (is_meaningless(instruction) || repeats_a_decoration(instruction)) return false;
     if (has_unknown_language(instruction)) {
       std::vector<std::uint32_t> words(instruction.operands.begin(), instruction.operands.end());
       words[0] = spv::SourceLanguageUnknown;
@@ -106,6 +111,20 @@ class Normaliser {
     return true;
   }
 
+  bool repeats_a_decoration(const Instruction& instruction) {
+    if (instruction.opcode != spv::OpDecorate && instruction.opcode != spv::OpMemberDecorate) return false;
+    const auto bytes = std::as_bytes(instruction.words);
+    return !decorations_.emplace(reinterpret_cast<const char*>(bytes.data()), bytes.size()).second;
+  }
+
+  /// Its elements are descriptors, which have no stride.
+  [[nodiscard]] bool is_array_of_blocks(Id id) const {
+    const Instruction* type = module_.find(id);
+    if (type == nullptr || (type->opcode != spv::OpTypeArray && type->opcode != spv::OpTypeRuntimeArray)) return false;
+    return descriptor_types_.contains(id) && (module_.decoration(type->operand(0), spv::DecorationBlock) ||
+                                              module_.decoration(type->operand(0), spv::DecorationBufferBlock));
+  }
+
   [[nodiscard]] bool is_meaningless(const Instruction& instruction) const {
     const auto is_reflection = [&](std::size_t at) {
       return std::ranges::count(reflection_decorations, instruction.operand(at)) != 0;
@@ -114,6 +133,8 @@ class Normaliser {
       case spv::OpExtension: return std::ranges::count(meaningless_extensions, instruction.string(0)) != 0;
       case spv::OpName: return dropped_.contains(instruction.operand(0));
       case spv::OpDecorate:
+        if (instruction.operand(1) == spv::DecorationArrayStride) return is_array_of_blocks(instruction.operand(0));
+        [[fallthrough]];
       case spv::OpDecorateId:
       case spv::OpDecorateString: return is_reflection(1) || dropped_.contains(instruction.operand(0));
       case spv::OpMemberDecorateString: return is_reflection(2);
@@ -133,6 +154,8 @@ class Normaliser {
   const Module& module_;
   Writer writer_;
   std::unordered_set<Id> dropped_;
+  std::unordered_set<Id> descriptor_types_;
+  std::unordered_set<std::string_view> decorations_;
   std::unordered_set<Id> kept_nulls_;  // Vulkan lets nothing else initialise shared memory.
 };
 

@@ -6,8 +6,10 @@
 #include <cctype>
 
 #include "spirv/names.hpp"
+#include "spirv/newer_rules.hpp"
 #include "spirv/normalise.hpp"
 #include "spirv/tools.hpp"
+#include "spirv/tools_age.hpp"
 #include "spirv/validation_limits.hpp"
 #include "spirv/validation_message.hpp"
 #include "spirv/validator_input.hpp"
@@ -38,6 +40,10 @@ std::optional<ToolError> first_error(const Module& module, const Check& check) {
   tools.SetMessageConsumer(error.consumer());
   const std::vector<std::uint32_t> words = validator_input(module, check.added_capabilities);
   if (tools.Validate(words.data(), words.size(), options)) return std::nullopt;
+  if (is_newer_vulkan_rule(error.message)) {
+    // The validator stops at the first fault, so only the universal rules can still be checked.
+    return first_error(module, {environment_named("universal"), check.friendly_names, check.added_capabilities});
+  }
   return error;
 }
 
@@ -92,15 +98,15 @@ Module validate(const Module& module, const Environment& environment, const List
   error = first_error(normal.module, {.environment = environment, .friendly_names = true}).value_or(*error);
   std::string message = describe_fault(*error, module, normal, listing);
   if (!missing.empty()) message += fmt::format("\ncapabilities used and not declared: {}", fmt::join(missing, ", "));
-  throw Error(ErrorKind::program, message);
+  throw Error(ErrorKind::program, message + note_on_outdated_tools());
 }
 
 void refuse_if_too_new(const Module& module, std::string_view message) {
   // Khronos hands out numbers in order, and is far from this one: beyond it lies damage, not novelty.
   constexpr std::uint32_t implausible = 0x10000;
   const auto refuse = [&](std::string_view what) {
-    unsupported("{} uses {}, and the validator is too old to know it: build spry with a SPIRV-Tools newer than {}",
-                module.name(), what, spvSoftwareVersionString());
+    unsupported("{} uses {}, and the validator is too old to know it: build spry with a SPIRV-Tools newer than {}{}",
+                module.name(), what, spvSoftwareVersionString(), note_on_outdated_tools());
   };
   std::string_view extension;
   for (const Instruction& instruction : module.instructions()) {

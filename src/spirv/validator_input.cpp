@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "spirv/mend.hpp"
+#include "spirv/newer_rules.hpp"
 #include "spirv/tools.hpp"
 #include "spirv/writer.hpp"
 
@@ -56,7 +57,7 @@ bool write_as_whole_widths(const Module& module, const Instruction& instruction,
 std::vector<std::uint32_t> validator_input(const Module& module, std::span<const spv::Capability> added_capabilities) {
   const bool keep_names = quick_to_name(module);
   const bool is_kernel = module.declares(spv::CapabilityKernel);
-  if (keep_names && !is_kernel && added_capabilities.empty()) return module.words();
+  if (keep_names && !is_kernel && added_capabilities.empty()) return words_within_newer_rules(module);
   const bool has_odd_widths = is_kernel && module.declares(spv::CapabilityArbitraryPrecisionIntegersINTEL);
   Writer writer(module);
   for (const spv::Capability capability : added_capabilities) writer.add(spv::OpCapability, {capability});
@@ -70,7 +71,7 @@ std::vector<std::uint32_t> validator_input(const Module& module, std::span<const
       writer.copy(instruction);
     }
   }
-  return writer.finish().words();
+  return words_within_newer_rules(writer.finish());
 }
 
 }  // namespace spry::spirv
