@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "frontend/deep_stack.hpp"
+#include "frontend/remainders.hpp"
 #include "spirv/freeze.hpp"
 #include "spirv/inlining.hpp"
 #include "spirv/writer.hpp"
@@ -175,7 +176,7 @@ std::string translate(const spirv::Module& module, Language language, const std:
     unsupported("{} cannot be translated to GLSL ES, which has no 64-bit integers", module.name());
   }
   spirv::require_inlinable(module, "translate");
-  spirv::Module prepared = without_twin_names(module);
+  spirv::Module prepared = with_remainders_spelt_out(without_twin_names(module), language == Language::glsl);
   // For these two, SPIRV-Cross would use a macro for the size and never define it.
   const bool has_macros = language == Language::essl || language == Language::hlsl;
   if (has_macros && std::ranges::any_of(module.instructions(), spirv::is_local_size_id))

@@ -7,6 +7,7 @@
 
 #include "spirv/constants.hpp"
 #include "spirv/inlining.hpp"
+#include "spirv/integers.hpp"
 #include "spirv/tools.hpp"
 #include "spirv/writer.hpp"
 #include "support/error.hpp"
@@ -52,6 +53,31 @@ Module with_zeros_spelt_out(const Module& module) {
       define_zero(instruction.type, instruction.result);
     } else {
       writer.copy(instruction);
+    }
+  }
+  return writer.finish();
+}
+
+/// SPIRV-Tools moves a negation into a division's constant. That is wrong for the least integer, and until 2026 it was
+/// done to unsigned divisions too. A subtraction from zero is left alone.
+Module with_negations_as_subtractions(const Module& module) {
+  const auto negates = [&](const Instruction& instruction) {
+    return instruction.opcode == spv::OpSNegate && integer_component(module, instruction.type);
+  };
+  std::unordered_map<Id, Id> zeros;  // By type.
+  for (const Instruction& instruction : module.instructions()) {
+    if (negates(instruction)) zeros[instruction.type] = 0;
+  }
+  Writer writer(module);
+  for (const Instruction& instruction : module.instructions()) {
+    if (negates(instruction)) {
+      writer.add(spv::OpISub,
+                 {instruction.type, instruction.result, zeros.at(instruction.type), instruction.operand(0)});
+      continue;
+    }
+    writer.copy(instruction);
+    if (const auto zero = zeros.find(instruction.result); zero != zeros.end()) {
+      zero->second = add_integer_constant(writer, module, zero->first, 0);
     }
   }
   return writer.finish();
@@ -131,7 +157,7 @@ Module optimise(const Module& module, Goal goal) {
   options.set_run_validator(false);
   options.set_preserve_bindings(true);
   options.set_preserve_spec_constants(true);
-  const Module input = with_zeros_spelt_out(without_long_unrolling(module));
+  const Module input = with_zeros_spelt_out(with_negations_as_subtractions(without_long_unrolling(module)));
   std::vector<std::uint32_t> words;
   if (!optimizer.Run(input.words().data(), input.words().size(), &words, options)) {
     unsupported("{}: SPIRV-Tools cannot optimise this module: {}", module.name(), error.message);
