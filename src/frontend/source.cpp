@@ -2,8 +2,8 @@
 
 #include "frontend/clang.hpp"
 #include "frontend/detect.hpp"
-#include "frontend/external.hpp"
 #include "frontend/glslang.hpp"
+#include "frontend/slang.hpp"
 #include "spirv/binary.hpp"
 #include "spirv/environment.hpp"
 #include "support/error.hpp"
@@ -21,10 +21,12 @@ const Environment& target_of(const LoadOptions& options) {
   return spirv::environment_named(told ? options.environment : "vulkan1.2");
 }
 
-spirv::Assembled assemble(std::string_view text, const std::string& name, const LoadOptions& options) {
+ReadModule assemble(std::string_view text, const std::string& name, const LoadOptions& options) {
   const std::uint32_t version = target_of(options).spirv_version;
   const bool by_environment = !options.environment.empty() && version < spirv::version_word(1, 4);
-  return spirv::assemble(text, name, options.target.empty() ? 0 : version, by_environment ? version : 0);
+  auto [module, listing] =
+      spirv::assemble(text, name, options.target.empty() ? 0 : version, by_environment ? version : 0);
+  return {std::move(module), std::move(listing)};
 }
 
 void require_plain_defines(const LoadOptions& options) {
@@ -38,7 +40,14 @@ void require_plain_defines(const LoadOptions& options) {
 
 }  // namespace
 
-spirv::Assembled read_module(std::string_view bytes, const std::string& name, const LoadOptions& options) {
+ReadModule read_wgsl(WgslSource source) {
+  WgslSource::Compiled compiled = source.compile();
+  ReadModule read{.module = std::move(compiled.module), .incomplete = std::move(compiled.incomplete)};
+  if (source.has_overrides()) read.wgsl = std::make_shared<const WgslSource>(std::move(source));
+  return read;
+}
+
+ReadModule read_module(std::string_view bytes, const std::string& name, const LoadOptions& options) {
   const Environment& target = target_of(options);
   if (spirv::is_binary(bytes)) return {spirv::read_binary(bytes, name)};
   const std::string text = decode_text(bytes, name);
@@ -51,8 +60,8 @@ spirv::Assembled read_module(std::string_view bytes, const std::string& name, co
   switch (const Language language = options.language ? *options.language : detect_language(text, name)) {
     case Language::assembly: return assemble(text, name, options);
     case Language::opencl: return {compile_opencl(text, name, target, options)};
-    case Language::slang: return {compile_slang(text, name, options)};
-    case Language::wgsl: return {compile_wgsl(text, name)};
+    case Language::slang: return {compile_slang(text, name, target.spirv_version, options)};
+    case Language::wgsl: return read_wgsl({text, name, options.entry, target.spirv_version});
     case Language::msl: unsupported("{} is MSL, which spry writes but cannot read", name);
     default: return {compile_with_glslang(text, name, language == Language::hlsl, target, options)};
   }

@@ -2,7 +2,6 @@
 
 #include "frontend/source.hpp"
 #include "frontend/translate.hpp"
-#include "manifest/constants.hpp"
 #include "runtime/module_state.hpp"
 #include "spirv/binary.hpp"
 #include "spirv/grid_axes.hpp"
@@ -43,9 +42,8 @@ Module Module::from_source(std::string_view source, const std::string& name) { r
 Module Module::from_source(std::string_view source, const std::string& name, const LoadOptions& options) {
   LoadOptions compiled = options;
   compiled.check |= checks_everything();
-  spirv::Assembled read = frontend::read_module(source, name, compiled);
-  return linked_with(Module(std::make_shared<const ModuleState>(std::move(read.module), options.environment,
-                                                                code_options_of(options), std::move(read.listing))),
+  return linked_with(Module(std::make_shared<const ModuleState>(frontend::read_module(source, name, compiled),
+                                                                options.environment, code_options_of(options))),
                      options);
 }
 
@@ -54,9 +52,10 @@ Module Module::from_words(std::span<const std::uint32_t> words, const std::strin
 }
 
 Module Module::from_words(std::span<const std::uint32_t> words, const std::string& name, const LoadOptions& options) {
-  return linked_with(Module(std::make_shared<const ModuleState>(spirv::read_words({words.begin(), words.end()}, name),
-                                                                options.environment, code_options_of(options))),
-                     options);
+  frontend::ReadModule read{spirv::read_words({words.begin(), words.end()}, name)};
+  return linked_with(
+      Module(std::make_shared<const ModuleState>(std::move(read), options.environment, code_options_of(options))),
+      options);
 }
 
 Module Module::link(std::span<const Module> modules, const LinkOptions& options) {
@@ -64,15 +63,19 @@ Module Module::link(std::span<const Module> modules, const LinkOptions& options)
   std::vector<spirv::Module> parts;
   for (const Module& module : modules) {
     const ModuleState& state = *module.state_;
+    state.require_complete();
     parts.push_back(spirv::validate(state.module(), spirv::environment_named("universal"), state.listing()));
   }
   spirv::Module linked = spirv::link(parts, options.library);
-  return modules.front().state_->derive(std::move(linked));
+  return modules.front().state_->derive({std::move(linked)});
 }
 
 const std::string& Module::name() const { return state_->module().name(); }
 
-const std::vector<std::uint32_t>& Module::words() const { return state_->module().words(); }
+const std::vector<std::uint32_t>& Module::words() const {
+  state_->require_complete();
+  return state_->module().words();
+}
 
 const Manifest& Module::manifest() const { return *state_->manifest(); }
 
@@ -82,26 +85,27 @@ GridAxes grid_axes(const Module& module, const std::string& entry) {
   return spirv::grid_axes(*ModuleState::of(module).validated(), entry);
 }
 
-Module Module::with_constants(std::span<const ConstantValue> values) const {
-  return state_->derive(manifest::with_constants(state_->module(), values), true);
-}
+Module Module::with_constants(std::span<const ConstantValue> values) const { return state_->with_constants(values); }
 
-Module Module::freeze(std::span<const ConstantValue> values) const { return state_->derive(state_->frozen(values)); }
+Module Module::freeze(std::span<const ConstantValue> values) const { return state_->derive({state_->frozen(values)}); }
 
 Module Module::optimize(const OptimizeOptions& options) const {
+  state_->require_complete();
   spirv::Module result =
       spirv::optimise(*state_->validated(), options.for_size ? spirv::Goal::size : spirv::Goal::speed);
   if (const std::string fault = spirv::fault_after_change(result); !fault.empty()) {
     unsupported("{}: SPIRV-Tools' optimiser makes this module invalid: {}", name(), fault);
   }
-  return state_->derive(std::move(result));
+  return state_->derive({std::move(result)});
 }
 
 std::string Module::disassemble(const DisassemblyOptions& options) const {
+  state_->require_complete();
   return spirv::disassemble(state_->module(), options.friendly_names, options.color);
 }
 
 std::string Module::translate(Language language, const TranslateOptions& options) const {
+  state_->require_complete();
   return frontend::translate(*state_->validated(), language, options.entry);
 }
 

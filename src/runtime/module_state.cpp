@@ -44,18 +44,27 @@ spirv::Module freeze_with(const spirv::Module& valid, std::span<const ConstantVa
 
 }  // namespace
 
-ModuleState::ModuleState(spirv::Module module, std::string environment, const CodeOptions& code_options,
-                         spirv::Listing listing)
-    : module_(std::make_shared<const spirv::Module>(std::move(module))),
+ModuleState::ModuleState(frontend::ReadModule read, std::string environment, const CodeOptions& code_options)
+    : module_(std::make_shared<const spirv::Module>(std::move(read.module))),
       environment_(std::move(environment)),
       code_options_(code_options),
-      listing_(std::move(listing)) {
+      listing_(std::move(read.listing)),
+      wgsl_(std::move(read.wgsl)),
+      incomplete_(std::move(read.incomplete)) {
   spirv::environment_named(environment_);  // Refuses an unknown name now, not at the first validation.
 }
 
-Module ModuleState::derive(spirv::Module module, bool same_instructions) const {
-  return Module(std::make_shared<const ModuleState>(std::move(module), environment_, code_options_,
-                                                    same_instructions ? listing_ : spirv::Listing()));
+Module ModuleState::derive(frontend::ReadModule read) const {
+  return Module(std::make_shared<const ModuleState>(std::move(read), environment_, code_options_));
+}
+
+Module ModuleState::with_constants(std::span<const ConstantValue> values) const {
+  if (wgsl_) return derive(frontend::read_wgsl(wgsl_->with(values)));
+  return derive({manifest::with_constants(*module_, values), listing_});
+}
+
+void ModuleState::require_complete() const {
+  if (!incomplete_.empty()) throw Error(ErrorKind::request, incomplete_);
 }
 
 std::shared_ptr<const spirv::Module> ModuleState::validated() const {
@@ -93,10 +102,14 @@ std::shared_ptr<const Manifest> ModuleState::manifest() const {
 }
 
 spirv::Module ModuleState::frozen(std::span<const ConstantValue> values) const {
+  if (wgsl_ && !values.empty()) return of(with_constants(values)).frozen({});
+  require_complete();
   return freeze_with(*validated(), values);
 }
 
 FrozenModule ModuleState::specialise(std::span<const ConstantValue> values) const {
+  if (wgsl_ && !values.empty()) return of(with_constants(values)).specialise({});
+  require_complete();
   const std::shared_ptr<const spirv::Module> general = runnable();
   if (values.empty() && spirv::is_frozen(*general)) return {general, manifest()};
   auto module = std::make_shared<const spirv::Module>(freeze_with(*general, values));

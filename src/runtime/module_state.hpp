@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "frontend/source.hpp"
 #include "spirv/assembly.hpp"
 #include "spirv/module.hpp"
 #include "spry/module.hpp"
@@ -29,12 +30,14 @@ struct CodeOptions {
 /// Usable from several threads.
 class ModuleState {
  public:
-  ModuleState(spirv::Module module, std::string environment, const CodeOptions& code_options,
-              spirv::Listing listing = {});
+  ModuleState(frontend::ReadModule read, std::string environment, const CodeOptions& code_options);
 
   static const ModuleState& of(const Module& module) { return *module.state_; }
   /// A handle to another module that was made from this one, with the same options.
-  [[nodiscard]] Module derive(spirv::Module module, bool same_instructions = false) const;
+  [[nodiscard]] Module derive(frontend::ReadModule read) const;
+  [[nodiscard]] Module with_constants(std::span<const ConstantValue> values) const;
+  /// Throws while a WGSL override has no value. Until then the module may be described, but not run or written out.
+  void require_complete() const;
 
   /// As it was read, valid or not.
   [[nodiscard]] const spirv::Module& module() const { return *module_; }
@@ -57,6 +60,8 @@ class ModuleState {
   std::string environment_;
   CodeOptions code_options_;
   spirv::Listing listing_;
+  std::shared_ptr<const frontend::WgslSource> wgsl_;
+  std::string incomplete_;
 
   mutable std::recursive_mutex mutex_;
   mutable std::shared_ptr<const spirv::Module> validated_;

@@ -19,16 +19,6 @@ std::string load_fault(const std::string& source, const std::string& name, Error
   return message_of(kind, [&] { Module::from_source(source, name); });
 }
 
-/// Puts a folder alone on the path while it lives.
-class OnlyPath {
- public:
-  explicit OnlyPath(const std::filesystem::path& folder) { ::setenv("PATH", folder.c_str(), 1); }
-  ~OnlyPath() { ::setenv("PATH", old_.c_str(), 1); }
-
- private:
-  std::string old_ = std::getenv("PATH");
-};
-
 TEST(Load, EitherByteOrderGivesTheSameModule) {
   const std::vector<std::uint32_t> words = glsl(increment).words();
   std::vector<std::uint32_t> swapped = words;
@@ -140,24 +130,6 @@ TEST(Load, HlslIsLegalAndKeepsItsRegistersApart) {
   EXPECT_THAT(numbers, ElementsAre(0, 1, 2, 7));
   EXPECT_THAT(uses_of(module), AllOf(HasSubstr("y:write"), HasSubstr("x:read"), HasSubstr("hits:read_write")));
   EXPECT_EQ(binding_named(module, "y").layout->members.at(0).name, "");
-}
-
-TEST(Load, SlangAndWgslGoThroughProgramsOnThePath) {
-  const Scratch scratch;
-  const Module expected = glsl(increment);
-  const auto prepared = scratch.write("prepared.spv", bytes_of(expected.words()));
-  const OnlyPath path(scratch.folder());
-  EXPECT_THAT(load_fault("fn f() {}", "a.wgsl", ErrorKind::unsupported), HasSubstr("naga or tint"));
-  EXPECT_THAT(load_fault("void f() {}", "a.slang", ErrorKind::unsupported), HasSubstr("slangc"));
-
-  // Stand-ins: one that succeeds and one that complains.
-  const auto install = [&](const char* name, const std::string& script) {
-    std::filesystem::permissions(scratch.write(name, "#!/bin/sh\n" + script), std::filesystem::perms::owner_all);
-  };
-  install("naga", fmt::format("/bin/cp '{}' \"$2\"", prepared.string()));
-  install("slangc", "echo \"$1(3): undefined identifier\" >&2; exit 1");
-  EXPECT_EQ(Module::from_source("fn f() {}", "a; b.wgsl").words(), expected.words());
-  EXPECT_THAT(load_fault("void f() {}", "my.slang"), HasSubstr("\nmy.slang(3): undefined identifier"));
 }
 
 TEST(Validate, AnIdIsDefinedOnce) {
