@@ -26,10 +26,10 @@ read -r _ mirror _ <"$tree/etc/apt/sources.list"
 echo "deb $mirror-security $suite-security main" >>"$tree/etc/apt/sources.list"
 cp /etc/hosts "$tree/etc/"
 printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$tree/usr/sbin/policy-rc.d" # No package starts a service.
-if [[ -n $micromamba ]]; then
-  install "$micromamba" "$tree/usr/local/bin/"
-  install -D -m 644 /etc/ssl/certs/ca-certificates.crt "$tree/etc/ssl/certs/ca-certificates.crt"
-fi
+# The tree trusts the certificates that this machine does.
+install -D -m 644 /etc/ssl/certs/ca-certificates.crt "$tree/etc/ssl/certs/ca-certificates.crt"
+[[ ! -d /usr/local/share/ca-certificates ]] || cp -RL /usr/local/share/ca-certificates "$tree/usr/local/share/"
+[[ -z $micromamba ]] || install "$micromamba" "$tree/usr/local/bin/"
 git -c safe.directory='*' bundle create -q "$tree/root/spry.bundle" HEAD
 
 # The manual is tried before `./dev test` can install anything that it might lack.

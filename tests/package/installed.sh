@@ -14,7 +14,7 @@ expect() {
 }
 
 # By components, which leaves alone the install_manifest.txt of a real installation.
-for component in libraries command development; do
+for component in libraries command development archive; do
   DESTDIR='' "$CMAKE" --install "$build" --prefix "$scratch/first" --component $component >/dev/null
 done
 readonly prefix=$scratch/moved
@@ -25,6 +25,11 @@ expect "paths of the build" "" "$({
   readelf -d "$prefix/bin/spry" "$prefix/$libdir"/*.so
   cat "$prefix/$libdir"/{cmake/spry,pkgconfig}/*
 } | grep -F -e "$source/" -e "$build/" -e "$scratch/first")"
+
+expect "libraries that are not carried" "" "$(ldd "$prefix/bin/spry" | grep ' => ' | grep -vF "=> $prefix/" |
+  grep -vE 'lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z|zstd)\.so')"
+expect "names that a host's Khronos tools have too" "" "$(find "$prefix/$libdir" -name 'libspry-*' \
+  -exec nm --dynamic --defined-only --format=just-symbols {} + | grep -E '^[^/]*(spv|glslang)' | grep -v ^__wrap_)"
 
 exports() { nm --dynamic --defined-only --demangle "$prefix/$libdir/$1" | cut -d ' ' -f 3-; }
 expect "foreign exports" "" "$(exports libspry.so | grep -v 'spry::')"
