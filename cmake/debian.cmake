@@ -48,7 +48,7 @@ spry_package_file(command src/cli/completion/spry.zsh zsh/vendor-completions _sp
 set(SPRY_NOTICES "" CACHE STRING "Folders of further notices for the packages")
 foreach(folder ${SPRY_NOTICES})
   install(DIRECTORY ${folder}/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/libspry0/third-party/conda-forge
-          COMPONENT libraries EXCLUDE_FROM_ALL)
+          COMPONENT libraries EXCLUDE_FROM_ALL PATTERN "patchelf*" EXCLUDE)
 endforeach()
 if(SPRY_CPU)
   get_directory_property(llvm_version DIRECTORY src/compiler DEFINITION LLVM_VERSION_MAJOR)

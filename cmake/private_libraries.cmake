@@ -58,7 +58,7 @@ function(spry_make_private)
   foreach(target ${shared})
     execute_process(COMMAND ${SPRY_PATCHELF} --print-soname ${original_of_${target}} OUTPUT_VARIABLE soname
                             OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-    string(REGEX REPLACE "^lib" "libspry-" name_of_${target} ${soname})
+    string(REGEX REPLACE "^lib(.+)\\.so.*" "libspry-\\1.so.0" name_of_${target} ${soname})
     list(APPEND replacements --replace-needed ${soname} ${name_of_${target}})
   endforeach()
   file(MAKE_DIRECTORY ${spry_private_folder})

@@ -67,12 +67,15 @@ WgslSource::WgslSource(std::string text, std::string name, std::string entry, st
   }
 }
 
+bool WgslSource::has_override(const std::string& key) const {
+  return std::ranges::any_of(overrides_, [&](const Override& each) { return each.is(key); });
+}
+
 WgslSource WgslSource::with(std::span<const ConstantValue> values) const {
   WgslSource changed = *this;
   for (const ConstantValue& given : values) {
-    const auto found = std::ranges::find_if(changed.overrides_, [&](const Override& each) {
-      return each.name == given.name || (!each.id.empty() && each.id == given.name);
-    });
+    const auto found =
+        std::ranges::find_if(changed.overrides_, [&](const Override& each) { return each.is(given.name); });
     if (found == changed.overrides_.end()) {
       std::vector<std::string_view> names;
       for (const Override& each : overrides_) names.emplace_back(each.name);

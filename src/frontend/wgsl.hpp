@@ -23,7 +23,8 @@ class WgslSource {
   WgslSource(std::string text, std::string name, std::string entry, std::uint32_t spirv_version);
 
   [[nodiscard]] bool has_overrides() const { return !overrides_.empty(); }
-  /// Takes overrides by name or by `@id`.
+  /// These two take overrides by name or by `@id`.
+  [[nodiscard]] bool has_override(const std::string& key) const;
   [[nodiscard]] WgslSource with(std::span<const ConstantValue> values) const;
   [[nodiscard]] Compiled compile() const;
 
@@ -34,6 +35,8 @@ class WgslSource {
     std::string type;
     bool has_default = false;
     std::string value{};  // Empty until one is given.
+
+    [[nodiscard]] bool is(const std::string& key) const { return name == key || (!id.empty() && id == key); }
   };
 
   [[nodiscard]] spirv::Module run_compiler() const;

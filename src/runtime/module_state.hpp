@@ -36,6 +36,7 @@ class ModuleState {
   /// A handle to another module that was made from this one, with the same options.
   [[nodiscard]] Module derive(frontend::ReadModule read) const;
   [[nodiscard]] Module with_constants(std::span<const ConstantValue> values) const;
+  [[nodiscard]] bool has_override(const std::string& name) const { return wgsl_ && wgsl_->has_override(name); }
   /// Throws while a WGSL override has no value. Until then the module may be described, but not run or written out.
   void require_complete() const;
 

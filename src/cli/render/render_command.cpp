@@ -42,7 +42,8 @@ bool is_assignment(const std::string& word) {
 /// A file's place on the command line says its stage, unless its name could.
 SourceOptions source_for(SourceOptions source, const std::filesystem::path& file, Stage stage, std::string entry) {
   const auto is_neutral = [](const std::string& extension) {
-    return extension.empty() || extension == ".glsl" || extension == ".hlsl" || extension == ".txt";
+    return extension.empty() || extension == ".glsl" || extension == ".hlsl" || extension == ".slang" ||
+           extension == ".txt";
   };
   if (source.stage.empty() && is_neutral(extension_of(file)) && is_neutral(extension_of(file.stem()))) {
     source.stage = to_string(stage);
@@ -98,8 +99,9 @@ class Render {
   /// The fragment stage's module is last.
   std::vector<Module> load() {
     std::vector<std::string> files = files_;
-    // HLSL is compiled an entry at a time.
-    if (files.size() == 1 && !job_.vertex_entry.empty() && extension_of(files[0]) == ".hlsl") {
+    const std::string extension = extension_of(files[0]);
+    const bool is_compiled_by_entry = extension == ".hlsl" || extension == ".slang" || extension == ".wgsl";
+    if (files.size() == 1 && !job_.vertex_entry.empty() && is_compiled_by_entry) {
       files.push_back(files[0]);
     }
     const SourceOptions& source = session_.options().source;

@@ -18,9 +18,10 @@ bool has_stage(const Module& module, Stage stage) {
 }
 
 bool declares(const Module& module, const ConstantValue& given) {
-  return std::ranges::any_of(module.manifest().constants, [&](const Constant& constant) {
-    return constant.name == given.name || std::to_string(constant.id) == given.name;
-  });
+  return ModuleState::of(module).has_override(given.name) ||
+         std::ranges::any_of(module.manifest().constants, [&](const Constant& constant) {
+           return constant.name == given.name || std::to_string(constant.id) == given.name;
+         });
 }
 
 /// A constant goes to each module that declares it. One that neither declares is left for `own` to refuse.
