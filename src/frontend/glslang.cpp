@@ -17,6 +17,7 @@
 #include "frontend/shadertoy.hpp"
 #include "frontend/source_limits.hpp"
 #include "spirv/binary.hpp"
+#include "spirv/recent.hpp"
 #include "support/disk_cache.hpp"
 #include "support/error.hpp"
 
@@ -248,6 +249,13 @@ spirv::Module compile_with_glslang(const std::string& text, const std::string& n
   Includes includes(options.include_folders);
   std::optional<spirv::Module> module;
   on_deep_stack([&] { module = compile(job, includes); });
+  // Cooperative matrices need Vulkan's memory model, which glslang chooses only where a variable holds one.
+  if (module->declares(spirv::recent::capability_cooperative_matrix) &&
+      !module->declares(spv::CapabilityVulkanMemoryModel)) {
+    Job modelled = job;
+    modelled.preamble += "#pragma use_vulkan_memory_model\n";
+    on_deep_stack([&] { module = compile(modelled, includes); });
+  }
   if (job.is_shadertoy) module = with_variables_zeroed(*module);
   const std::string record = includes.record();
   const std::string_view bytes(reinterpret_cast<const char*>(module->words().data()),

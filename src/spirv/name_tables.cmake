@@ -37,6 +37,15 @@ list(REMOVE_DUPLICATES rows)
 list(TRANSFORM rows REPLACE "(.+)" "{0, \\1}")
 append_table(extension "${rows}")
 
+# Each opcode and enumerant, with the capabilities and extensions that enable it between spaces.
+string(REGEX MATCHALL "\"(opname|enumerant)\" *: *\"[A-Za-z0-9_]+\"|\"(capabilities|extensions)\" *: *\\[[^]]*\\]" rows
+             "${grammar}")
+list(TRANSFORM rows REPLACE "^\"(capabilities|extensions)\" *: *" "")
+list(TRANSFORM rows REPLACE "[][\", \t\r\n]+" " " REGEX "^\\[")
+list(TRANSFORM rows REPLACE "^\"[a-z]+\" *: *(.*)" "\"},\n    {\\1, \"")
+list(JOIN rows "" rows)
+string(APPEND tables "constexpr Enablers enablers[] = {\n    {\"\", \"${rows}\"}};\n")
+
 file(READ ${HEADERS}/spirv/spir-v.xml registry)
 string(REGEX MATCHALL "<id value=\"[0-9]+\" +vendor=\"[^\";]*\"( +tool=\"[^\";]*\")?" rows "${registry}")
 list(TRANSFORM rows REPLACE "\" +tool=\"" " ")

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "spirv/tools.hpp"
+#include "support/split.hpp"
 
 namespace spry::spirv {
 namespace {
@@ -16,7 +17,23 @@ struct Name {
   const char* text;
 };
 
+struct Enablers {
+  const char* name;
+  const char* words;
+};
+
 #include "name_tables.inc"
+
+/// A name can belong to several kinds of enumerant, and all count.
+std::vector<std::string_view> enablers_of(std::string_view name) {
+  std::vector<std::string_view> words;
+  for (const Enablers& row : enablers) {
+    if (row.name != name) continue;
+    for (std::string_view rest = row.words; !rest.empty();) words.push_back(take_until(rest, ' '));
+  }
+  std::erase(words, "");
+  return words;
+}
 
 const char* find_name(std::span<const Name> names, std::uint32_t value) {
   const auto found = std::ranges::find(names, value, &Name::value);
@@ -71,6 +88,17 @@ bool is_known_source_language(std::string_view name) { return find_value(sourcel
 std::optional<spv::Capability> capability_named(std::string_view name) {
   const auto value = find_value(capability_names, name);
   return value ? std::optional(static_cast<spv::Capability>(*value)) : std::nullopt;
+}
+
+std::optional<std::vector<std::string_view>> extensions_that_bring(std::string_view name) {
+  if (std::ranges::find(enablers, name, &Enablers::name) == std::end(enablers)) return std::nullopt;
+  std::vector<std::string_view> words = enablers_of(name);
+  if (!capability_named(name)) {
+    for (const std::string_view capability : enablers_of(name))
+      std::ranges::copy(enablers_of(capability), std::back_inserter(words));
+  }
+  std::erase_if(words, [](std::string_view word) { return !word.starts_with("SPV_"); });
+  return words;
 }
 
 std::string version_name(std::uint32_t word) { return fmt::format("{}.{}", word >> 16 & 0xFF, word >> 8 & 0xFF); }

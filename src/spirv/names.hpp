@@ -1,4 +1,4 @@
-// The specification's names for its numbers. A number that the installed headers do not know is given with its kind,
+// The specification's names for its numbers. A number that the installed tools do not know is given with its kind,
 // as in `capability 6400`.
 #pragma once
 
@@ -7,6 +7,7 @@
 #include <spirv/unified1/spirv.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace spry::spirv {
 
@@ -25,6 +26,9 @@ bool is_known(spv::SourceLanguage language);
 bool is_known_extension(std::string_view name);
 bool is_known_source_language(std::string_view name);
 std::optional<spv::Capability> capability_named(std::string_view name);
+/// Those that enable an opcode or enumerant, themselves or through a capability. Nothing for a name that the headers
+/// lack.
+std::optional<std::vector<std::string_view>> extensions_that_bring(std::string_view name);
 
 /// A version word as `1.5`.
 std::string version_name(std::uint32_t word);

@@ -81,7 +81,8 @@ class Checks : public Rewriter {
         group_accesses(node->construct->otherwise);
       }
       if (!is_access(node->op) || reach_of(lowered_, *node).note == nullptr) continue;
-      if (!firsts.empty() && firsts[0]->location != node->location) firsts.clear();
+      if (!firsts.empty() && (firsts[0]->location != node->location || reach_of(lowered_, *node).note->is_scattered))
+        firsts.clear();
       const auto distance_from = [&](const Node* first) {
         return static_cast<std::int64_t>(split(node->operands[2]).second - split(first->operands[2]).second);
       };

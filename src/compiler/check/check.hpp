@@ -26,7 +26,8 @@ struct AccessNote {
   std::uint32_t write_site = 0;
   unsigned traits = 0;
   bool is_anchored = true;
-  bool only_writes = false;  // Its loads fetch a large value, which lowering keeps in memory.
+  bool is_scattered = false;  // Its scalars are elements in their own right, as a cooperative matrix's are.
+  bool only_writes = false;   // Its loads fetch a large value, which lowering keeps in memory.
 };
 
 struct CheckNotes {

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "compiler/check/paths.hpp"
+#include "compiler/lower/small_floats.hpp"
+#include "spirv/recent.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -17,6 +19,10 @@ bool is_atomic(spv::Op opcode) {
   return (opcode >= spv::OpAtomicLoad && opcode <= spv::OpAtomicXor) || opcode == spv::OpAtomicFAddEXT ||
          opcode == spv::OpAtomicFMinEXT || opcode == spv::OpAtomicFMaxEXT || opcode == spv::OpAtomicFlagTestAndSet ||
          opcode == spv::OpAtomicFlagClear;
+}
+
+bool moves_matrix(spv::Op opcode) {
+  return opcode == spirv::recent::op_cooperative_matrix_load || opcode == spirv::recent::op_cooperative_matrix_store;
 }
 
 bool holds_only_numbers(const TypeInfo& type) {
@@ -46,6 +52,7 @@ class Notes {
   /// Comes first in the entry function.
   void begin() {
     notes_.sites.workgroup_size = lowering_.grid.workgroup_size;
+    notes_.sites.has_square_quads = lowering_.modes.derivative_quads ? 1 : 0;
     notes_.spells_out_order =
         !lowering_.kernel && (module_.declares(spv::CapabilityVulkanMemoryModel) ||
                               std::ranges::count(module_.instructions(), spv::OpAtomicLoad, &Instruction::opcode) != 0);
@@ -131,9 +138,10 @@ class Notes {
 
   // Memory.
 
-  /// The pointer that an atomic, an extended instruction or an imported function works on, if any.
+  /// The pointer that an atomic, a cooperative matrix, an extended instruction or an imported function works on, if
+  /// any.
   [[nodiscard]] Id pointer_of_built_in() const {
-    if (is_atomic(instruction_.opcode)) return instruction_.operand(0);
+    if (is_atomic(instruction_.opcode) || moves_matrix(instruction_.opcode)) return instruction_.operand(0);
     if (instruction_.opcode == spv::OpExtInst) {
       const std::string_view set = module_.definition(instruction_.operand(0)).string(0);
       if (set != "GLSL.std.450" && (set != "OpenCL.std" || instruction_.operand(1) == opencl_printf)) return 0;
@@ -161,7 +169,8 @@ class Notes {
 
   void note_access(Id read, Id written) {
     const spv::Op opcode = instruction_.opcode;
-    AccessNote access{.only_writes = opcode == spv::OpStore};
+    AccessNote access{.is_scattered = moves_matrix(opcode),
+                      .only_writes = opcode == spv::OpStore || opcode == spirv::recent::op_cooperative_matrix_store};
     const auto site_for = [&](Action action, Id pointer) {
       const PointerNote note = accessed_pointer(lowering_, pointer);
       access.is_anchored &= note.is_anchored;
@@ -169,7 +178,9 @@ class Notes {
     };
     const bool gives_value =
         lowering_.kernel && instruction_.type != 0 && lowering_.types[instruction_.type].parts != 0;
-    Action action = opcode == spv::OpLoad || opcode == spv::OpAtomicLoad || (opcode == spv::OpExtInst && gives_value)
+    Action action = opcode == spv::OpLoad || opcode == spv::OpAtomicLoad ||
+                            opcode == spirv::recent::op_cooperative_matrix_load ||
+                            (opcode == spv::OpExtInst && gives_value)
                         ? Action::read
                         : Action::write;
     if (opcode == spv::OpFunctionCall || (is_atomic(opcode) && opcode > spv::OpAtomicStore)) action = Action::update;
@@ -229,7 +240,7 @@ class Notes {
       if (parts[i]->is_constant()) continue;  // A mark would hide that from lowering.
       Path path = whole.path;
       path.tail() += members_to(module_, type, i);
-      const bool is_whole = type.kind != Kind::structure && type.kind != Kind::array;
+      const bool is_whole = (type.kind != Kind::structure && type.kind != Kind::array) || type.is_cooperative_matrix();
       const std::uint32_t site = is_whole ? access->second.read_site : add_site(Action::read, whole.space, path);
       parts[i] = emit(builder_, {Event::read, site}, {parts[i], offset});
     }
@@ -293,7 +304,8 @@ class Notes {
       case spv::OpConvertFToS:
         if (module_.decoration(instruction_.result, spv::DecorationSaturatedConversion)) return;
         return mark(Action::convert, [&](const Exprs& x) {
-          return is_out_of_range(x[0], type, instruction_.opcode == spv::OpConvertFToS);
+          return is_out_of_range(decode(x[0], lowering_.type_of(instruction_.operand(0)).encoding), type,
+                                 instruction_.opcode == spv::OpConvertFToS);
         });
       default: return;
     }
@@ -301,6 +313,7 @@ class Notes {
 
   template <class Test>
   void mark(Action action, const Test& is_undefined) {
+    if (lowering_.types[instruction_.type].in_memory()) return;
     const Exprs undefined = lowering_.map(instruction_.operands, is_undefined);
     if (std::ranges::all_of(undefined, [](const Expr& each) { return each.node()->is_constant(0); })) return;
     const std::uint32_t site = add_site(action);

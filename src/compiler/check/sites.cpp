@@ -53,7 +53,7 @@ class Archive {
   void field(Site& site) { (*this)(site.file, site.line, site.instruction, site.action, site.space, site.path); }
   void field(Sites& sites) {
     auto& [x, y, z] = sites.workgroup_size;
-    (*this)(sites.all, x, y, z, sites.element_bits);
+    (*this)(sites.all, x, y, z, sites.has_square_quads, sites.element_bits);
   }
 
   Stream& stream_;

@@ -49,7 +49,8 @@ struct Site {
 struct Sites {
   std::vector<Site> all;
   std::array<std::uint32_t, 3> workgroup_size{};
-  std::uint32_t element_bits = 0;  // Of an `Origin`. All ones stand for an element beyond them.
+  std::uint32_t has_square_quads = 0;  // Each four lanes are a 2x2 square of the workgroup.
+  std::uint32_t element_bits = 0;      // Of an `Origin`. All ones stand for an element beyond them.
 
   /// Holds no zero byte, and ends with one.
   [[nodiscard]] std::string serialise() const;

@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/lower/lowering.hpp"
+#include "compiler/lower/conversion.hpp"
+#include "compiler/lower/formulas.hpp"
+#include "spirv/recent.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -41,6 +43,14 @@ Expr signed_modulo(const Exprs& x) {
 template <Op rounding>
 Expr float_remainder(const Exprs& x) {
   return x[0].apply(Op::fsub, x[1].apply(Op::fmul, (x[0] / x[1]).apply(rounding), ir::flag::exact), ir::flag::exact);
+}
+
+/// Halves go through doubles, in which their product is exact, since a float's sum could round twice.
+Expr fused_multiply_add(const Exprs& x) {
+  const Type type = x[0].type() == Type::f16 ? Type::f64 : x[0].type();
+  const Exprs wide = convert_each(x, type);
+  const Expr sum = x[0].like(x[0].builder().emit(Op::fma, type, {wide[0], wide[1], wide[2]}, 0, ir::flag::exact));
+  return convert_number(sum, {x[0].type()});
 }
 
 /// `count` ones; it may be the whole width.
@@ -87,6 +97,7 @@ constexpr ArithmeticRow arithmetic_rows[] = {
     {spv::OpFDiv, binary<Op::fdiv>},
     {spv::OpFRem, float_remainder<Op::trunc>},
     {spv::OpFMod, float_remainder<Op::floor>},
+    {spirv::recent::op_fma, fused_multiply_add},
     {spv::OpFNegate, unary<Op::fneg>},
     {spv::OpShiftLeftLogical, shift<Op::shl>},
     {spv::OpShiftRightLogical, shift<Op::lshr>},
@@ -158,12 +169,15 @@ Expr combine_all(const Exprs& components, Op op) {
 
 }  // namespace
 
+Componentwise arithmetic_function(spv::Op opcode) {
+  const auto* row = std::ranges::find(arithmetic_rows, opcode, &ArithmeticRow::opcode);
+  return row == std::end(arithmetic_rows) ? nullptr : row->function;
+}
+
 Lowers lower_arithmetic(Lowering& lowering, const Instruction& instruction) {
   if (Lowers fused = lower_contraction(lowering, instruction)) return fused;
-  if (const auto* row = std::ranges::find(arithmetic_rows, instruction.opcode, &ArithmeticRow::opcode);
-      row != std::end(arithmetic_rows)) {
-    return lowering.map(instruction.operands, row->function);
-  }
+  if (const Componentwise function = arithmetic_function(instruction.opcode))
+    return lowering.map(instruction.operands, function);
   if (const auto* row = std::ranges::find(pair_rows, instruction.opcode, &PairRow::opcode);
       row != std::end(pair_rows)) {
     Exprs halves = lowering.map(instruction.operands, [&](const Exprs& x) { return x[0].apply(row->low, x[1]); });

@@ -19,7 +19,9 @@ class BuiltIns {
       case spv::BuiltInWorkgroupId: return axes([&](unsigned axis) { return group_id(axis); });
       case spv::BuiltInLocalInvocationId: return axes([&](unsigned axis) { return local_id(axis); });
       case spv::BuiltInGlobalInvocationId: return axes([&](unsigned axis) { return global_id(axis); });
-      case spv::BuiltInLocalInvocationIndex: return {local_index()};
+      case spv::BuiltInLocalInvocationIndex:
+        if (!lowering_.modes.derivative_quads) return {local_index()};
+        return {(local_id(2) * grid_.workgroup_size[1] + local_id(1)) * grid_.workgroup_size[0] + local_id(0)};
       case spv::BuiltInSubgroupSize: return {lowering_.u32(grid_.width)};
       case spv::BuiltInNumSubgroups: return {lowering_.u32(lowering_.builder.program().gang_count())};
       case spv::BuiltInSubgroupId: return {gang_};
@@ -46,6 +48,7 @@ class BuiltIns {
     return lowering_.expr(program.floating(op, Type::i32, axis));
   }
 
+  /// The place among the lanes of the workgroup's gangs. It is the local index unless quads are squares.
   Expr local_index() {
     return grid_.fused_groups > 1 ? lane_.apply(Op::urem, grid_.invocations()) : gang_ * grid_.width + lane_;
   }
@@ -59,6 +62,11 @@ class BuiltIns {
   Expr local_id(unsigned axis) {
     const auto [x, y, z] = grid_.workgroup_size;
     if (grid_.workgroup_size[axis] == 1) return lowering_.u32(0);
+    if (lowering_.modes.derivative_quads && axis < 2) {
+      const Expr quad = local_index().apply(Op::udiv, quad_lanes);
+      const Expr square = axis == 0 ? quad.apply(Op::urem, x / 2) : quad.apply(Op::udiv, x / 2).apply(Op::urem, y / 2);
+      return square * 2 + (lane_.apply(Op::lshr, axis) & 1);
+    }
     if (x == grid_.invocations()) return local_index();
     // Where gangs do not straddle rows, the row is found without dividing in each lane.
     const bool whole_gangs = x % grid_.width == 0;

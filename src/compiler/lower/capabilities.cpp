@@ -1,27 +1,45 @@
 #include <algorithm>
 
 #include "compiler/lower/lower.hpp"
+#include "spirv/extensions.hpp"
 #include "spirv/names.hpp"
 
 namespace spry::compiler {
 namespace {
 
-// Declaring one of these changes nothing until an instruction or type of it is met, and those are refused by name.
-// So only capabilities that would silently change a result are listed as lacking.
-constexpr spv::Capability lacking[] = {
-    spv::CapabilityDenormFlushToZero,
-    spv::CapabilityRoundingModeRTZ,
-    spv::CapabilityComputeDerivativeGroupQuadsNV,
+// Declaring a capability changes nothing until an instruction or type of it is met, and those are refused by name.
+// So only those that would silently change a result or a binding are listed as lacking.
+constexpr std::string_view lacking_float_controls[] = {"DenormFlushToZero", "RoundingModeRTZ"};
+constexpr std::string_view lacking_extensions[] = {
+    "AtomicFloat16VectorNV",
+    "ConstantDataKHR",
+    "CooperativeMatrixConversionsEXT",
+    "CooperativeMatrixConversionsNV",
+    "CooperativeMatrixLayoutsARM",
+    "DescriptorHeapEXT",
+    "GraphARM",
+    "Int4TypeINTEL",
+    "LongVectorEXT",
+    "PushConstantBanksNV",
+    "SpecConditionalINTEL",
+    "TensorsARM",
+    "UntypedPointersKHR",
 };
+
+// Of the capabilities that the validator knows and the headers may not, these alone are lowered.
+constexpr std::string_view microscaling[] = {"BitcastExtractEXT", "Float4EXT", "Float6EXT", "Float8UnsignedE8M0EXT",
+                                             "MXInt8EXT"};
 
 }  // namespace
 
 std::vector<std::string> unsupported_capabilities(const spirv::Module& module) {
   std::vector<std::string> names;
   for (const spv::Capability capability : module.capabilities()) {
-    if (std::ranges::count(lacking, capability) != 0 || !spirv::is_known(capability)) {
-      names.push_back(spirv::name_of(capability));
-    }
+    const std::string name = spirv::name_of(capability);
+    const auto is_among = [&](const auto& list) { return std::ranges::count(list, name) != 0; };
+    if (is_among(lacking_float_controls)) names.push_back(name);
+    if (is_among(lacking_extensions) || !(spirv::capability_named(name) || is_among(microscaling)))
+      names.push_back(spirv::with_extension(module, name));
   }
   return names;
 }

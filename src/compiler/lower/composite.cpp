@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/lower/lowering.hpp"
+#include "spirv/recent.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -22,6 +23,15 @@ std::uint64_t first_part(const TypeInfo* type, Indices indices) {
   return first;
 }
 
+/// Only the device knows the length of a cooperative matrix, so a valid module can index past it.
+bool is_past_end(const TypeInfo* type, Indices indices) {
+  for (const std::uint32_t index : indices) {
+    if (index >= type->length) return true;
+    type = &type->child(index);
+  }
+  return false;
+}
+
 Value construct(Lowering& lowering, const TypeInfo& type, std::span<const Id> constituents) {
   if (type.in_memory()) {
     const Place result = lowering.allocate(type);
@@ -37,6 +47,7 @@ Value construct(Lowering& lowering, const TypeInfo& type, std::span<const Id> co
 
 Value extract(Lowering& lowering, const TypeInfo& type, Id composite, Indices indices) {
   const TypeInfo& outer = lowering.type_of(composite);
+  if (is_past_end(&outer, indices)) return lowering.zero(type, Op::undefined);
   const Value& whole = lowering.value(composite);
   if (outer.in_memory()) {
     const Place part = descend(lowering, {whole.address(), &outer}, indices);
@@ -103,6 +114,7 @@ Value construct_or_reuse(Lowering& lowering, const TypeInfo& type, const Instruc
 }
 
 Value insert(Lowering& lowering, const TypeInfo& type, const Value& part, Value whole, Indices indices) {
+  if (is_past_end(&type, indices)) return whole;
   if (type.in_memory()) {
     const Place result = lowering.allocate(type);
     lowering.store(result, whole);
@@ -141,9 +153,28 @@ Value choose(Lowering& lowering, const TypeInfo& type, const Instruction& instru
 
 }  // namespace
 
+Value replicate(Lowering& lowering, const TypeInfo& type, const Value& part) {
+  if (!type.in_memory()) {
+    Nodes parts;
+    while (parts.size() < type.parts && !part.parts.empty()) std::ranges::copy(part.parts, std::back_inserter(parts));
+    return parts;
+  }
+  const Place result = lowering.allocate(type);
+  if (type.kind == TypeInfo::Kind::structure) {
+    for (std::uint64_t i = 0; i < type.length; ++i) lowering.store(lowering.child(result, i), part);
+  } else {
+    lowering.builder.count_up(lowering.u32(type.length),
+                              [&](Node* index) { lowering.store(lowering.element(result, index), part); });
+  }
+  return result.address;
+}
+
 Lowers lower_composite(Lowering& lowering, const Instruction& instruction) {
   const auto type = [&]() -> const TypeInfo& { return lowering.types[instruction.type]; };
   const auto operand = [&](std::size_t i) -> const Value& { return lowering.value(instruction.operand(i)); };
+  if (instruction.opcode == spirv::recent::op_composite_construct_replicate ||
+      (instruction.opcode == spv::OpCompositeConstruct && type().is_cooperative_matrix()))
+    return replicate(lowering, type(), operand(0));
   switch (instruction.opcode) {
     case spv::OpCopyObject:
     case spv::OpCopyLogical: return operand(0);

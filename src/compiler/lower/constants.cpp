@@ -4,7 +4,9 @@
 #include "compiler/lower/image/image.hpp"
 #include "compiler/lower/lowering.hpp"
 #include "compiler/lower/signatures.hpp"
+#include "spirv/extensions.hpp"
 #include "spirv/names.hpp"
+#include "spirv/recent.hpp"
 #include "support/error.hpp"
 
 namespace spry::compiler {
@@ -12,8 +14,19 @@ namespace {
 
 using Kind = TypeInfo::Kind;
 
+bool is_replicate(spv::Op opcode) {
+  return opcode == spirv::recent::op_constant_composite_replicate ||
+         opcode == spirv::recent::op_spec_constant_composite_replicate;
+}
+
 bool is_composite(const Instruction& constant) {
-  return constant.opcode == spv::OpConstantComposite || constant.opcode == spv::OpSpecConstantComposite;
+  return constant.opcode == spv::OpConstantComposite || constant.opcode == spv::OpSpecConstantComposite ||
+         is_replicate(constant.opcode);
+}
+
+/// Whether a composite's one constituent stands for all.
+bool is_replicated(const Instruction& constant, const TypeInfo& type) {
+  return is_replicate(constant.opcode) || type.is_cooperative_matrix();
 }
 
 bool is_all_zero(const Instruction& constant) {
@@ -40,7 +53,11 @@ void write_constant(Lowering& lowering, Id id, char* bytes) {
   if (!type.in_memory()) return write_parts(type, lowering.value(id).parts, bytes);
   if (!is_composite(constant)) unsupported("{} of a large aggregate is not supported", spirv::name_of(constant.opcode));
   for (std::uint64_t i = 0; i < type.length; ++i) {
-    write_constant(lowering, constant.operand(i), bytes + type.natural_offset(i));
+    if (i != 0 && is_replicated(constant, type)) {
+      std::memcpy(bytes + type.natural_offset(i), bytes, type.child(i).natural_size);
+    } else {
+      write_constant(lowering, constant.operand(i), bytes + type.natural_offset(i));
+    }
   }
 }
 
@@ -49,7 +66,7 @@ void store_constant(Lowering& lowering, const Place& to, Id id) {
   if (to.type->natural_size == 0) return;
   if (!is_composite(constant)) return lowering.store(to, lowering.value(id));
   for (std::uint64_t i = 0; i < to.type->length; ++i)
-    store_constant(lowering, lowering.child(to, i), constant.operand(i));
+    store_constant(lowering, lowering.child(to, i), constant.operand(is_replicated(constant, *to.type) ? 0 : i));
 }
 
 }  // namespace
@@ -100,10 +117,14 @@ Value Lowering::constant(const Instruction& instruction) {
   if (instruction.opcode == spv::OpConstantSampler) return constant_sampler(*this, instruction);
   if (type.in_memory()) return constant_place(instruction.result).address;
   if (is_composite(instruction)) {
+    if (is_replicated(instruction, type)) return replicate(*this, type, value(instruction.operand(0)));
     Nodes parts;
     for (const Id id : instruction.operands) parts.insert(parts.end(), value(id).parts.begin(), value(id).parts.end());
     return parts;
   }
+  if (instruction.opcode > spv::OpSpecConstantOp)
+    unsupported("{} is not supported on the CPU device",
+                spirv::with_extension(module, spirv::name_of(instruction.opcode)));
   if (instruction.opcode != spv::OpSpecConstantOp)
     return expr(
         builder.constant(type.scalar, constant_bits(instruction) & ir::all_ones(type.scalar) >> type.spare_bits));
@@ -112,7 +133,8 @@ Value Lowering::constant(const Instruction& instruction) {
   const ir::Flags interrupted = builder.float_flags;
   const Instruction operation{static_cast<spv::Op>(instruction.operand(0)), instruction.type, instruction.result,
                               instruction.operands_from(1)};
-  if (!has_signature(operation.opcode))
+  const bool is_length = operation.opcode == spirv::recent::op_cooperative_matrix_length;
+  if (!(has_signature(operation.opcode) || is_length) || type.is_cooperative_matrix())
     unsupported("{} is not supported in a constant", spirv::name_of(operation.opcode));
   lower(operation);
   builder.float_flags = interrupted;

@@ -5,6 +5,7 @@
 #include "compiler/lower/kernel.hpp"
 #include "compiler/lower/settled_pointers.hpp"
 #include "compiler/lower/stage/fragment.hpp"
+#include "spirv/extensions.hpp"
 #include "spirv/names.hpp"
 #include "support/error.hpp"
 
@@ -126,7 +127,9 @@ class Inliner {
         if (lowering_.kernel) builder_.leave(builder_.root());  // It follows a trap or a failed assertion.
         break;
       case spv::OpReturn: break;
-      default: unsupported("{} is not supported on the CPU device", spirv::name_of(terminator.opcode));
+      default:
+        unsupported("{} is not supported on the CPU device",
+                    spirv::with_extension(lowering_.module, spirv::name_of(terminator.opcode)));
     }
     builder_.leave(body_);
     return std::nullopt;

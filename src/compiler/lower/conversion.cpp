@@ -5,6 +5,10 @@
 #include <cmath>
 
 #include "compiler/lower/signatures.hpp"
+#include "compiler/lower/small_floats.hpp"
+#include "spirv/recent.hpp"
+#include "support/error.hpp"
+#include "support/small_float.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -43,6 +47,16 @@ Expr integer_to_float(const Expr& x, bool is_signed, Type to, spv::FPRoundingMod
   const Expr saturated = nearest >= std::ldexp(is_signed ? 0.5 : 1.0, static_cast<int>(ir::bits_of(x.type())));
   const Op less = is_signed ? Op::slt : Op::ult;
   return redirect(nearest, x.apply(less, back) | saturated, back.apply(less, x), rounding);
+}
+
+/// A 32-bit float whose last bit is odd where it is inexact, so that rounding it again does no harm.
+Expr rounded_to_odd(const Expr& x, bool is_signed) {
+  const auto rounded = [&](spv::FPRoundingMode rounding) {
+    return convert_number(x, {.to = Type::f32, .from_signed = is_signed, .rounding = rounding});
+  };
+  if (x.type() == Type::f32 || ir::bits_of(x.type()) <= 16) return rounded(spv::FPRoundingModeRTE);
+  const Expr bits = rounded(spv::FPRoundingModeRTZ).as_integer();
+  return select(equal(rounded(spv::FPRoundingModeRTN), rounded(spv::FPRoundingModeRTP)), bits, bits | 1).as_float();
 }
 
 Expr to_whole(const Expr& x, spv::FPRoundingMode rounding) {
@@ -87,17 +101,42 @@ Expr quantise_to_half(const Expr& x) {
   return select(abs(rounded) < std::ldexp(1.0, -14), signed_zero, rounded);
 }
 
+unsigned component_bits(const TypeInfo& type) {
+  return type.encoding == FloatEncoding::ieee ? ir::bits_of(type.scalar) : small_float(type.encoding).bits;
+}
+
+/// The lowest bits of an integer as a component of a type.
+Expr from_low_bits(const Expr& bits, const TypeInfo& type) {
+  const Expr low = bits.resize(ir::integer_type(ir::bits_of(type.scalar))) & ir::low_bits(component_bits(type));
+  return low.convert(Op::bitcast, type.scalar);
+}
+
+/// A bit cast from or to floats of less than a byte.
+Exprs repack(const Exprs& from, unsigned from_bits, const TypeInfo& to) {
+  if (from.size() * from_bits > 32)
+    unsupported("a bit cast of more than 32 bits of microscaling floats is not supported");
+  Expr word = from[0].as_integer().resize(Type::i32);
+  for (std::size_t i = 1; i < from.size(); ++i) word = word | from[i].as_integer().resize(Type::i32) << (i * from_bits);
+  Exprs result;
+  for (std::size_t i = 0; i < to.parts; ++i)
+    result.push_back(from_low_bits(word.apply(Op::lshr, i * component_bits(to)), to));
+  return result;
+}
+
 Value bitcast(Lowering& lowering, const Instruction& instruction) {
   const TypeInfo& to = lowering.types[instruction.type];
   const Id from = instruction.operand(0);
   const bool from_pointer = lowering.type_of(from).kind == TypeInfo::Kind::pointer;
   const bool to_pointer = to.kind == TypeInfo::Kind::pointer;
   const auto bits_in = [](const TypeInfo& type) {
-    return type.kind == TypeInfo::Kind::pointer ? 64 : type.parts * ir::bits_of(type.scalar);
+    return type.kind == TypeInfo::Kind::pointer ? 64 : type.parts * component_bits(type);
   };
   if (bits_in(lowering.type_of(from)) != bits_in(to)) refuse_result_type(instruction);
   lowering.require_plain_pointee(lowering.type_of(from).id, lowering.value(from).placement);
   lowering.require_plain_pointee(to.id, {});
+  if (const unsigned from_bits = component_bits(lowering.type_of(from));
+      !from_pointer && !to_pointer && std::min(from_bits, component_bits(to)) < 8)
+    return repack(lowering.components(from), from_bits, to);
   if (from_pointer && to_pointer) return lowering.value(from).address();
   const Exprs bits =
       from_pointer ? Exprs{lowering.raw_address(lowering.value(from).address())} : lowering.components(from);
@@ -122,6 +161,7 @@ Exprs reinterpret(const Exprs& from, Type to) {
 }
 
 Expr convert_number(const Expr& x, const Conversion& how) {
+  if (how.to_encoding != FloatEncoding::ieee) return encode(rounded_to_odd(x, how.from_signed), how);
   if (ir::is_float(how.to)) {
     const spv::FPRoundingMode rounding = how.rounding.value_or(spv::FPRoundingModeRTE);
     return ir::is_float(x.type()) ? float_to_float(x, how.to, rounding)
@@ -132,16 +172,32 @@ Expr convert_number(const Expr& x, const Conversion& how) {
       .convert(how.to_signed ? Op::float_to_signed : Op::float_to_unsigned, how.to);
 }
 
+Componentwise conversion_function(Lowering& lowering, const Instruction& instruction) {
+  const auto* row = std::ranges::find(conversion_rows, instruction.opcode, &ConversionRow::opcode);
+  if (row == std::end(conversion_rows)) return nullptr;
+  const auto has = [&](spv::Decoration kind) {
+    return lowering.module.decoration(instruction.result, kind).has_value();
+  };
+  const TypeInfo& to = lowering.types[instruction.type];
+  Conversion how{
+      to.scalar, row->from_signed, row->to_signed,
+      row->saturates || has(spv::DecorationSaturatedConversion) || has(spirv::recent::decoration_saturated_float8)};
+  if (const auto rounding = lowering.module.literal(instruction.result, spv::DecorationFPRoundingMode)) {
+    how.rounding = static_cast<spv::FPRoundingMode>(*rounding);
+  }
+  how.to_encoding = to.encoding;
+  const FloatEncoding from = lowering.type_of(instruction.operand(0)).encoding;
+  return [how, from](const Exprs& x) { return convert_number(decode(x[0], from), how); };
+}
+
 Lowers lower_conversion(Lowering& lowering, const Instruction& instruction) {
-  if (const auto* row = std::ranges::find(conversion_rows, instruction.opcode, &ConversionRow::opcode);
-      row != std::end(conversion_rows)) {
-    Conversion how{
-        lowering.types[instruction.type].scalar, row->from_signed, row->to_signed,
-        row->saturates || lowering.module.decoration(instruction.result, spv::DecorationSaturatedConversion)};
-    if (const auto rounding = lowering.module.literal(instruction.result, spv::DecorationFPRoundingMode)) {
-      how.rounding = static_cast<spv::FPRoundingMode>(*rounding);
-    }
-    return lowering.map(instruction.operands, [&](const Exprs& x) { return convert_number(x[0], how); });
+  if (const Componentwise function = conversion_function(lowering, instruction))
+    return lowering.map(instruction.operands, function);
+  if (instruction.opcode == spirv::recent::op_bitcast_extract) {
+    return lowering.map(instruction.operands, [&](const Exprs& x) {
+      const Expr base = x[0].as_integer();
+      return from_low_bits(base.apply(Op::lshr, x[1].resize(base.type())), lowering.types[instruction.type]);
+    });
   }
   switch (instruction.opcode) {
     case spv::OpQuantizeToF16:

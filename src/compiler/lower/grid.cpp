@@ -3,6 +3,8 @@
 #include <bit>
 #include <numeric>
 
+#include "spirv/recent.hpp"
+
 namespace spry::compiler {
 namespace {
 
@@ -16,7 +18,9 @@ bool uses_subgroups(const spirv::Module& module) {
            capability == spv::CapabilitySubgroupBallotKHR || capability == spv::CapabilitySubgroupVoteKHR ||
            capability == spv::CapabilityGroupNonUniformRotateKHR || capability == spv::CapabilityGroups ||
            capability == spv::CapabilitySubgroupDispatch || capability == spv::CapabilitySubgroupShuffleINTEL ||
-           capability == spv::CapabilitySubgroupBufferBlockIOINTEL;
+           capability == spv::CapabilitySubgroupBufferBlockIOINTEL ||
+           capability == spirv::recent::capability_cooperative_matrix ||
+           capability == spirv::recent::capability_quad_control;
   });
 }
 

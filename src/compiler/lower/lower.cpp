@@ -9,13 +9,13 @@
 #include "compiler/lower/kernel.hpp"
 #include "compiler/lower/signatures.hpp"
 #include "compiler/lower/stage/fragment.hpp"
+#include "spirv/extensions.hpp"
 #include "spirv/names.hpp"
+#include "spirv/recent.hpp"
 #include "support/error.hpp"
 
 namespace spry::compiler {
 namespace {
-
-constexpr std::uint32_t quad_lanes = 4;
 
 Value lower_extended(Lowering& lowering, const Instruction& instruction) {
   const std::string_view set = lowering.module.definition(instruction.operand(0)).string(0);
@@ -48,9 +48,10 @@ Lowers lower_miscellaneous(Lowering& lowering, const Instruction& instruction) {
 }
 
 constexpr Lowers (*families[])(Lowering&, const Instruction&) = {
-    lower_print,           lower_kernel_library, lower_pointer,    lower_miscellaneous,
-    lower_composite,       lower_arithmetic,     lower_conversion, lower_linear_algebra,
-    lower_synchronisation, lower_subgroup,       lower_image,      lower_physical_pointer,
+    lower_print,      lower_small_float,    lower_cooperative_matrix, lower_kernel_library,
+    lower_pointer,    lower_miscellaneous,  lower_composite,          lower_arithmetic,
+    lower_conversion, lower_linear_algebra, lower_synchronisation,    lower_subgroup,
+    lower_quad,       lower_image,          lower_physical_pointer,
 };
 
 Lowers lower_by_family(Lowering& lowering, const Instruction& instruction) {
@@ -65,7 +66,20 @@ bool is_in_module(const spirv::Module& module, const Instruction& instruction) {
   return instruction.result == 0 || module.find(instruction.result) == &instruction;
 }
 
-[[noreturn]] void refuse(spv::Op opcode) {
+/// The FPFastMathMode that SPV_KHR_float_controls2 gives an instruction. Nothing where it leaves the choice to us.
+std::optional<std::uint32_t> fast_math_mode(Lowering& lowering, const Instruction& instruction) {
+  if (instruction.type == 0 || !lowering.module.declares(spirv::recent::capability_float_controls2))
+    return std::nullopt;
+  if (const auto own = lowering.module.literal(instruction.result, spv::DecorationFPFastMathMode)) return own;
+  const auto& defaults = lowering.modes.fast_math_defaults;
+  if (defaults.empty()) return std::nullopt;
+  const TypeInfo* scalar = &lowering.types[instruction.type];
+  while (scalar->element != nullptr) scalar = scalar->element;
+  const auto found = defaults.find(scalar->id);
+  return found == defaults.end() ? 0 : found->second;
+}
+
+[[noreturn]] void refuse(const spirv::Module& module, spv::Op opcode) {
   const auto is_within = [&](spv::Op first, spv::Op last) { return opcode >= first && opcode <= last; };
   const std::string name = spirv::name_of(opcode);
   if (opcode == spv::OpFunctionPointerCallINTEL)
@@ -76,7 +90,7 @@ bool is_in_module(const spirv::Module& module, const Instruction& instruction) {
     unsupported("device-side enqueue is not supported on the CPU device ({})", name);
   if (is_within(spv::OpNamedBarrierInitialize, spv::OpMemoryNamedBarrier))
     unsupported("named barriers are not supported on the CPU device ({})", name);
-  unsupported("{} is not supported on the CPU device", name);
+  unsupported("{} is not supported on the CPU device", spirv::with_extension(module, name));
 }
 
 void require_known_addressing(const spirv::Module& module, bool is_kernel) {
@@ -116,11 +130,17 @@ void lower_compute_stage(Lowering& lowering) {
 
 }  // namespace
 
-ir::Flags float_flags_of(const Lowering& lowering, const Instruction& instruction) {
+ir::Flags float_flags_of(Lowering& lowering, const Instruction& instruction) {
   const spirv::Module& module = lowering.module;
   if (lowering.exact_floats ||
       (instruction.result != 0 && module.decoration(instruction.result, spv::DecorationNoContraction)))
     return ir::flag::exact;
+  if (const auto mode = fast_math_mode(lowering, instruction); mode && (*mode & spv::FPFastMathModeFastMask) == 0) {
+    constexpr std::uint32_t all_of_fast = spirv::recent::allow_reassociation | spirv::recent::allow_transform |
+                                          spv::FPFastMathModeAllowRecipMask | spv::FPFastMathModeNSZMask;
+    if ((*mode & spirv::recent::allow_contract) == 0) return ir::flag::exact;
+    if ((*mode & all_of_fast) != all_of_fast) return 0;
+  }
   if (lowering.options.fast_math) return ir::flag::fast;
   // Inside the library's functions, only their stated precision counts.
   const bool is_own_arithmetic = instruction.opcode >= spv::OpFAdd && instruction.opcode <= spv::OpVectorTimesScalar;
@@ -136,11 +156,12 @@ Lowering::Lowering(const spirv::Module& module, const LowerOptions& options, con
     : module(module),
       options(options),
       grid(grid),
+      modes(module, options),
       builder(output.program),
       kernel(output.program.is_kernel
                  ? std::optional(KernelState{spirv::ParameterAttributes(module), TypeTable(module)})
                  : std::nullopt),
-      types(module, output.program.is_kernel),
+      types(module, output.program.is_kernel, matrix_lanes(grid)),
       output_(output),
       constant_variables_(find_constant_variables(module)) {}
 
@@ -204,13 +225,13 @@ void Lowering::require_room() const {
 
 void Lowering::lower(const Instruction& instruction) {
   require_room();
-  require_signature(*this, instruction);
+  if (!gives_cooperative_matrix(*this, instruction)) require_signature(*this, instruction);
   locate(instruction);
   builder.float_flags = float_flags_of(*this, instruction);
   Lowers result = kernel && has_odd_integers(*this, instruction)
                       ? lower_odd_integers(*this, instruction, lower_by_family)
                       : lower_by_family(*this, instruction);
-  if (!result) refuse(instruction.opcode);
+  if (!result) refuse(module, instruction.opcode);
   if (instruction.result != 0) {
     require_declared_type(*this, instruction, *result);
     define(instruction.result, std::move(*result));

@@ -1,6 +1,7 @@
 // The state that all of lowering shares, and the opcode families that it is split into.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <unordered_map>
@@ -8,6 +9,7 @@
 
 #include "compiler/ir/expr.hpp"
 #include "compiler/lower/grid.hpp"
+#include "compiler/lower/modes.hpp"
 #include "compiler/lower/types.hpp"
 #include "spirv/kernels.hpp"
 
@@ -22,6 +24,10 @@ using ir::Type;
 using spirv::Id;
 using spirv::Instruction;
 using Exprs = std::vector<Expr>;
+/// Gives one component of a result from that of each operand.
+using Componentwise = std::function<Expr(const Exprs&)>;
+
+constexpr std::uint32_t quad_lanes = 4;
 
 /// What a SPIR-V id stands for: its scalars in order. A pointer is its address, and so is a value that stays in
 /// memory, where nothing changes it.
@@ -75,6 +81,7 @@ class Lowering {
   const spirv::Module& module;
   const LowerOptions& options;
   const Grid grid;
+  const EntryModes modes;
   ir::Builder builder;
   std::optional<KernelState> kernel;  // Set for a Kernel module.
   TypeTable types;
@@ -86,6 +93,8 @@ class Lowering {
   std::optional<Address> helper;
   std::shared_ptr<Printing> printing;  // Null where nothing is printed, traced or searched for NaNs.
   const std::unordered_set<Id> fusable_products = find_fusable_products(module);
+  /// Where the lanes exchange the factors of cooperative matrix products, by the bytes that a gang needs.
+  std::map<std::uint64_t, Address> matrix_factors;
 
   Lowered& output() { return output_; }
 
@@ -194,6 +203,10 @@ Lowers lower_composite(Lowering& lowering, const Instruction& instruction);
 Lowers lower_pointer(Lowering& lowering, const Instruction& instruction);
 Lowers lower_synchronisation(Lowering& lowering, const Instruction& instruction);
 Lowers lower_subgroup(Lowering& lowering, const Instruction& instruction);
+Lowers lower_quad(Lowering& lowering, const Instruction& instruction);
+Lowers lower_cooperative_matrix(Lowering& lowering, const Instruction& instruction);
+/// The dot product of floats that are not IEEE's. Any other arithmetic on them is refused.
+Lowers lower_small_float(Lowering& lowering, const Instruction& instruction);
 Lowers lower_image(Lowering& lowering, const Instruction& instruction);
 /// OpenCL.std, the imports that stand for built-in functions, and the instructions that only kernels have.
 Lowers lower_kernel_library(Lowering& lowering, const Instruction& instruction);
@@ -208,7 +221,7 @@ void print_arrival(Lowering& lowering, const Instruction& instruction);
 Value lower_glsl_instruction(Lowering& lowering, const Instruction& instruction);
 
 /// What an instruction's float operations may do.
-ir::Flags float_flags_of(const Lowering& lowering, const Instruction& instruction);
+ir::Flags float_flags_of(Lowering& lowering, const Instruction& instruction);
 
 const Instruction& find_entry(const spirv::Module& module, std::string_view name, spv::ExecutionModel model);
 void lower_vertex_stage(Lowering& lowering);
@@ -222,7 +235,16 @@ Nodes load_handle(Lowering& lowering, const Place& descriptor);
 /// Finds the variables that hold one constant and are only read, so that a table need not be copied to be indexed.
 std::unordered_map<Id, Id> find_constant_variables(const spirv::Module& module);
 
+/// How many lanes share a cooperative matrix: a gang, or as many as each gang has where the last is not full.
+std::uint32_t matrix_lanes(const Grid& grid);
+bool gives_cooperative_matrix(Lowering& lowering, const Instruction& instruction);
+
 // Pieces that several families use.
+/// Each is empty for another family's opcode.
+Componentwise arithmetic_function(spv::Op opcode);
+Componentwise conversion_function(Lowering& lowering, const Instruction& instruction);
+/// The place behind a pointer operand, with the memory operands that start at `mask_index`.
+Place accessed_place(Lowering& lowering, const Instruction& instruction, std::size_t pointer, std::size_t mask_index);
 inline spv::StorageClass storage_of(const Instruction& variable) {
   return static_cast<spv::StorageClass>(variable.operand(0));
 }
@@ -236,6 +258,8 @@ Expr binary(const Exprs& x) {
   return x[0].apply(op, x[1]);
 }
 
+/// A composite with the same value in every place.
+Value replicate(Lowering& lowering, const TypeInfo& type, const Value& part);
 Expr dot(const Exprs& a, const Exprs& b);
 Expr determinant(const Exprs& matrix, std::size_t order);
 Exprs inverse(const Exprs& matrix, std::size_t order);

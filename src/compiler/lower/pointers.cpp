@@ -32,16 +32,6 @@ Value access_chain(Lowering& lowering, const Instruction& instruction, bool step
   return {place.address, place.placement};
 }
 
-/// The place behind a pointer operand, with the memory operands that start at `mask_index`.
-Place accessed_place(Lowering& lowering, const Instruction& instruction, std::size_t pointer, std::size_t mask_index) {
-  Place place = lowering.place(instruction.operand(pointer));
-  const std::uint32_t seen_by_others = spv::MemoryAccessVolatileMask | spv::MemoryAccessMakePointerVisibleMask;
-  if (mask_index < instruction.operands.size() && (instruction.operand(mask_index) & seen_by_others) != 0) {
-    place.placement.flags |= ir::flag::is_volatile;
-  }
-  return place;
-}
-
 /// The load that a store writes back with some components changed, if nothing but that change lies between them.
 const Instruction* load_being_updated(Lowering& lowering, const Instruction& store, const Place& to) {
   constexpr spv::Op between[] = {spv::OpCompositeInsert,
@@ -86,6 +76,15 @@ Expr array_length(Lowering& lowering, const Instruction& instruction) {
 }
 
 }  // namespace
+
+Place accessed_place(Lowering& lowering, const Instruction& instruction, std::size_t pointer, std::size_t mask_index) {
+  Place place = lowering.place(instruction.operand(pointer));
+  const std::uint32_t seen_by_others = spv::MemoryAccessVolatileMask | spv::MemoryAccessMakePointerVisibleMask;
+  if (mask_index < instruction.operands.size() && (instruction.operand(mask_index) & seen_by_others) != 0) {
+    place.placement.flags |= ir::flag::is_volatile;
+  }
+  return place;
+}
 
 Lowers lower_pointer(Lowering& lowering, const Instruction& instruction) {
   const auto address = [&](std::size_t i) {

@@ -5,6 +5,7 @@
 #include "compiler/ir/evaluate.hpp"
 #include "compiler/lower/lowering.hpp"
 #include "compiler/lower/signatures.hpp"
+#include "spirv/extensions.hpp"
 #include "spirv/names.hpp"
 #include "support/error.hpp"
 
@@ -267,7 +268,10 @@ class GroupOperation {
       case spv::GroupOperationReduce:
       case spv::GroupOperationClusteredReduce:
         return emit(Op::reduce, x.type(), {x, lowering_.u32(cluster_size(2))}, op);
-      default: unsupported("partitioned subgroup operations are not supported on the CPU device");
+      default:
+        unsupported(
+            "{} is not supported on the CPU device",
+            spirv::with_extension(lowering_.module, spirv::name_of(spv::CapabilityGroupNonUniformPartitionedNV)));
     }
   }
 

@@ -5,7 +5,10 @@
 
 #include "compiler/abi.hpp"
 #include "compiler/limits.hpp"
+#include "spirv/constants.hpp"
+#include "spirv/extensions.hpp"
 #include "spirv/names.hpp"
+#include "spirv/recent.hpp"
 #include "support/error.hpp"
 #include "support/round_up.hpp"
 
@@ -36,6 +39,13 @@ void describe_integer(TypeInfo& type, std::uint32_t bits) {
   type.spare_bits = ir::bits_of(type.scalar) - bits;
 }
 
+void describe_float(TypeInfo& type, const std::optional<spirv::NumberType>& number) {
+  if (!number) unsupported("the float type %{} has an encoding that is not supported on the CPU device", type.id);
+  type.encoding = number->encoding;
+  describe_scalar(type, type.encoding == FloatEncoding::ieee ? ir::float_type(number->bits)
+                                                             : ir::integer_type(std::max(number->bits, 8U)));
+}
+
 void use_kernel_layout(TypeInfo& type) {
   if (type.kind == Kind::scalar && type.scalar == ir::Type::boolean) type.natural_size = 1;
   if (type.kind == Kind::pointer || type.kind == Kind::handle) type.natural_size = sizeof(std::uint64_t);
@@ -44,7 +54,7 @@ void use_kernel_layout(TypeInfo& type) {
     type.alignment = std::max<std::uint64_t>(type.natural_size, 1);
 }
 
-[[noreturn]] void refuse_type(spv::Op type) {
+[[noreturn]] void refuse_type(const spirv::Module& module, spv::Op type) {
   constexpr std::pair<spv::Op, std::string_view> features[] = {
       {spv::OpTypeFunction, "function pointers"},
       {spv::OpTypePipe, "pipes"},
@@ -57,7 +67,7 @@ void use_kernel_layout(TypeInfo& type) {
   for (const auto& [opcode, feature] : features) {
     if (opcode == type) unsupported("{} are not supported on the CPU device ({})", feature, spirv::name_of(type));
   }
-  unsupported("{} is not supported on the CPU device", spirv::name_of(type));
+  unsupported("{} is not supported on the CPU device", spirv::with_extension(module, spirv::name_of(type)));
 }
 
 }  // namespace
@@ -127,7 +137,7 @@ TypeInfo TypeTable::describe(const spirv::Instruction& declaration) {
       describe_integer(type, declaration.operand(0));
       type.is_signed = declaration.operand(1) != 0;
       break;
-    case spv::OpTypeFloat: describe_scalar(type, ir::float_type(declaration.operand(0))); break;
+    case spv::OpTypeFloat: describe_float(type, spirv::number_type(module_, type.id)); break;
     case spv::OpTypeVector:
     case spv::OpTypeMatrix:
       type.kind = declaration.opcode == spv::OpTypeVector ? Kind::vector : Kind::matrix;
@@ -161,7 +171,9 @@ TypeInfo TypeTable::describe(const spirv::Instruction& declaration) {
       type.natural_size = sizeof(ImageDescriptor);  // So an array of descriptors is indexed like any other.
       static_assert(sizeof(ImageDescriptor) >= 2 * TypeInfo::handle_parts * sizeof(std::uint64_t));
       break;
-    default: refuse_type(declaration.opcode);
+    default:
+      if (declaration.opcode != spirv::recent::op_type_cooperative_matrix) refuse_type(module_, declaration.opcode);
+      describe_cooperative_matrix(type, declaration);
   }
   return type;
 }
@@ -170,6 +182,7 @@ void TypeTable::describe_sequence(TypeInfo& type, spirv::Id element, std::uint64
   type.element = &(*this)[element];
   type.length = length;
   type.scalar = type.element->scalar;
+  type.encoding = type.element->encoding;
   type.is_signed = type.element->is_signed;
   type.holds_pointers = type.element->holds_pointers;
   type.holds_handles = type.element->holds_handles;
@@ -178,6 +191,26 @@ void TypeTable::describe_sequence(TypeInfo& type, spirv::Id element, std::uint64
   type.parts = capped_product(length, length > TypeInfo::part_limit ? type.element->parts + 1 : type.element->parts);
   type.natural_size = capped_product(length, type.element->natural_size);
   type.alignment = type.element->alignment;
+}
+
+void TypeTable::describe_cooperative_matrix(TypeInfo& type, const spirv::Instruction& declaration) {
+  constexpr std::uint64_t most_elements = 1 << 20;
+  const auto constant = [&](std::size_t operand) {
+    return static_cast<std::uint32_t>(constant_bits(module_.definition(declaration.operand(operand))));
+  };
+  if (constant(1) != spv::ScopeSubgroup)
+    unsupported(
+        "a cooperative matrix of any scope but a subgroup's (SPV_NV_cooperative_matrix2) is not supported on the CPU "
+        "device");
+  type.kind = Kind::array;
+  type.rows = constant(2);
+  type.columns = constant(3);
+  const std::uint64_t count = std::uint64_t{type.rows} * type.columns;
+  if (count == 0) bad_program("a cooperative matrix of {}x{} has no elements", type.rows, type.columns);
+  if (count > most_elements)
+    unsupported("a cooperative matrix of {}x{} has more elements than the CPU device's limit of {}", type.rows,
+                type.columns, most_elements);
+  describe_sequence(type, declaration.operand(0), (count + matrix_lanes_ - 1) / matrix_lanes_);
 }
 
 void TypeTable::describe_members(TypeInfo& type, const spirv::Instruction& declaration) {

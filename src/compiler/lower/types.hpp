@@ -6,6 +6,7 @@
 
 #include "compiler/ir/op.hpp"
 #include "spirv/module.hpp"
+#include "spry/manifest.hpp"
 
 namespace spry::compiler {
 
@@ -41,7 +42,8 @@ struct TypeInfo {
 
   Kind kind = Kind::none;
   spirv::Id id = 0;
-  ir::Type scalar = ir::Type::none;  // Of a scalar, vector or matrix.
+  ir::Type scalar = ir::Type::none;              // Of a scalar, vector or matrix.
+  FloatEncoding encoding = FloatEncoding::ieee;  // With another, `scalar` is the integer that holds the bits.
   bool is_signed = false;
   bool holds_pointers = false;
   bool holds_handles = false;
@@ -55,8 +57,13 @@ struct TypeInfo {
   std::uint32_t array_stride = 0;  // As decorated, on an array or a pointer.
   spv::StorageClass storage = spv::StorageClassFunction;
   spirv::Id pointee = 0;  // By id, since pointers may be recursive.
+  // Of a cooperative matrix, which is otherwise an array of one lane's share of the elements.
+  std::uint32_t rows = 0;
+  std::uint32_t columns = 0;
 
   [[nodiscard]] bool in_memory() const { return parts > part_limit; }
+  [[nodiscard]] bool is_cooperative_matrix() const { return rows != 0; }
+  [[nodiscard]] bool holds_floats() const { return ir::is_float(scalar) || encoding != FloatEncoding::ieee; }
   [[nodiscard]] const TypeInfo& child(std::uint64_t index) const {
     return kind == Kind::structure ? *members.at(index).type : *element;
   }
@@ -78,18 +85,21 @@ std::uint64_t extent_of(const TypeInfo& type, const Placement& placement);
 class TypeTable {
  public:
   /// In a kernel's layout, as in OpenCL C, a pointer is a bare address and a vector is aligned to its size.
-  explicit TypeTable(const spirv::Module& module, bool kernel_layout = false)
-      : module_(module), kernel_layout_(kernel_layout) {}
+  /// `matrix_lanes` share each cooperative matrix.
+  explicit TypeTable(const spirv::Module& module, bool kernel_layout = false, std::uint32_t matrix_lanes = 1)
+      : module_(module), kernel_layout_(kernel_layout), matrix_lanes_(matrix_lanes) {}
 
   const TypeInfo& operator[](spirv::Id id);
 
  private:
   TypeInfo describe(const spirv::Instruction& declaration);
   void describe_sequence(TypeInfo& type, spirv::Id element, std::uint64_t length);
+  void describe_cooperative_matrix(TypeInfo& type, const spirv::Instruction& declaration);
   void describe_members(TypeInfo& type, const spirv::Instruction& declaration);
 
   const spirv::Module& module_;
   bool kernel_layout_;
+  std::uint32_t matrix_lanes_;
   std::unordered_map<spirv::Id, TypeInfo> types_;
   unsigned depth_ = 0;
 };

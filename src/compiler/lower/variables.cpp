@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/lower/kernel.hpp"
+#include "spirv/extensions.hpp"
 #include "spirv/names.hpp"
 #include "support/error.hpp"
 
@@ -82,7 +83,7 @@ Value Lowering::private_variable(const Instruction& variable) {
 Value Lowering::global_variable(const Instruction& variable) {
   if (const auto built_in = module.literal(variable.result, spv::DecorationBuiltIn)) {
     unsupported("the built-in {} is not supported on the CPU device",
-                spirv::name_of(static_cast<spv::BuiltIn>(*built_in)));
+                spirv::with_extension(module, spirv::name_of(static_cast<spv::BuiltIn>(*built_in))));
   }
   if (storage_of(variable) == spv::StorageClassPrivate) return private_variable(variable);
   if (kernel) return kernel_variable(*this, variable);
@@ -95,7 +96,8 @@ Value Lowering::global_variable(const Instruction& variable) {
     case spv::StorageClassStorageBuffer:
     case spv::StorageClassPushConstant: pointer = buffer_variable(variable, type); break;
     default:
-      unsupported("the storage class {} is not supported on the CPU device", spirv::name_of(storage_of(variable)));
+      unsupported("the storage class {} is not supported on the CPU device",
+                  spirv::with_extension(module, spirv::name_of(storage_of(variable))));
   }
   if (module.decoration(variable.result, spv::DecorationVolatile) ||
       module.decoration(variable.result, spv::DecorationCoherent)) {

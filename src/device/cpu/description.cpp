@@ -4,7 +4,9 @@
 #include "device/cpu/available_threads.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "device/cpu/render/pipeline.hpp"
+#include "spirv/names.hpp"
 #include "support/error.hpp"
+#include "support/split.hpp"
 
 namespace spry::device::cpu {
 namespace {
@@ -91,6 +93,12 @@ constexpr const char* features[] = {
     "shaderSubgroupExtendedTypes",
     "shaderSubgroupUniformControlFlow",
     "shaderSubgroupRotate",
+    "shaderSubgroupRotateClustered",
+    "shaderSubgroupClock",
+    "shaderDeviceClock",
+    "shaderExpectAssume",
+    "computeDerivativeGroupLinear",
+    "computeDerivativeGroupQuads",
     "subgroupBroadcastDynamicId",
     "subgroupSizeControl",
     "computeFullSubgroups",
@@ -118,6 +126,8 @@ constexpr const char* features[] = {
     "VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT",
     "VK_SUBGROUP_FEATURE_CLUSTERED_BIT",
     "VK_SUBGROUP_FEATURE_QUAD_BIT",
+    "VK_SUBGROUP_FEATURE_ROTATE_BIT",
+    "VK_SUBGROUP_FEATURE_ROTATE_CLUSTERED_BIT",
     "VK_EXT_descriptor_indexing",
     "VK_EXT_image_robustness",
     "VK_EXT_index_type_uint8",
@@ -139,7 +149,9 @@ constexpr const char* features[] = {
     "VK_KHR_relaxed_block_layout",
     "VK_KHR_sampler_mirror_clamp_to_edge",
     "VK_KHR_shader_atomic_int64",
+    "VK_KHR_shader_clock",
     "VK_KHR_shader_draw_parameters",
+    "VK_KHR_shader_expect_assume",
     "VK_KHR_shader_float16_int8",
     "VK_KHR_shader_float_controls",
     "VK_KHR_shader_integer_dot_product",
@@ -155,6 +167,26 @@ constexpr const char* features[] = {
     "VK_KHR_vulkan_memory_model",
     "VK_KHR_workgroup_memory_explicit_layout",
     "VK_KHR_zero_initialize_workgroup_memory",
+    "VK_NV_compute_shader_derivatives",
+};
+
+/// What a build has only if its tools know a SPIR-V extension, since no module that uses it loads otherwise.
+struct RecentFeatures {
+  std::string_view extension;
+  std::string_view features;  // With spaces between them.
+};
+
+constexpr RecentFeatures recent_features[] = {
+    {"SPV_EXT_float8", "VK_EXT_shader_float8 shaderFloat8 shaderFloat8CooperativeMatrix"},
+    {"SPV_EXT_replicated_composites", "VK_EXT_shader_replicated_composites shaderReplicatedComposites"},
+    {"SPV_KHR_bfloat16",
+     "VK_KHR_shader_bfloat16 shaderBFloat16Type shaderBFloat16DotProduct shaderBFloat16CooperativeMatrix"},
+    {"SPV_KHR_compute_shader_derivatives", "VK_KHR_compute_shader_derivatives"},
+    {"SPV_KHR_cooperative_matrix", "VK_KHR_cooperative_matrix cooperativeMatrix cooperativeMatrixRobustBufferAccess"},
+    {"SPV_KHR_float_controls2", "VK_KHR_shader_float_controls2 shaderFloatControls2"},
+    {"SPV_KHR_fma", "VK_KHR_shader_fma shaderFmaFloat16 shaderFmaFloat32 shaderFmaFloat64"},
+    {"SPV_KHR_maximal_reconvergence", "VK_KHR_shader_maximal_reconvergence shaderMaximalReconvergence"},
+    {"SPV_KHR_quad_control", "VK_KHR_shader_quad_control shaderQuadControl"},
 };
 
 }  // namespace
@@ -164,6 +196,10 @@ DeviceInfo describe_device(std::uint32_t threads) {
   const compiler::Target target = compiler::host_target();
   if (threads == 0) threads = available_threads();
   DeviceInfo info{.kind = DeviceKind::cpu, .id = "cpu", .features = {std::begin(features), std::end(features)}};
+  for (const RecentFeatures& row : recent_features) {
+    if (!spirv::is_known_extension(row.extension)) continue;
+    for (std::string_view rest = row.features; !rest.empty();) info.features.emplace_back(take_until(rest, ' '));
+  }
   info.name =
       fmt::format("{}, {}-bit vectors, {} thread{}", target.cpu, target.vector_bits, threads, threads == 1 ? "" : "s");
   info.limits = {.workgroup_size = {4096, 4096, 4096},

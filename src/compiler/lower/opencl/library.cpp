@@ -239,9 +239,7 @@ Lowers lower_kernel_library(Lowering& lowering, const Instruction& instruction) 
     case spv::OpFMod:
       if (!lowering.module.declares(spv::CapabilityKernel)) return std::nullopt;
       return lower_float_remainder(lowering, instruction);
-    case spv::OpReadClockKHR:
-      if (!lowering.module.declares(spv::CapabilityKernel)) return std::nullopt;
-      return read_clock(lowering, instruction);
+    case spv::OpReadClockKHR: return read_clock(lowering, instruction);
     case spv::OpIsNormal: return lowering.map(instruction.operands, is_normal);
     case spv::OpGroupAsyncCopy: return lower_async_copy(lowering, instruction);
     case spv::OpGroupWaitEvents: lowering.builder.emit(Op::barrier, Type::none, {}); return Value();

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <limits>
 #include "compiler/lower/print/printing.hpp"
+#include "compiler/lower/small_floats.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -50,6 +51,9 @@ void Printing::look_for_nan(const Instruction& instruction) {
   if (!has_made_nan_ || operands.empty() || position_of(instruction).label == nullptr) return;
   const auto floats_of = [&](Id id) {
     Exprs parts = lowering_.components(id);
+    if (const TypeInfo& type = lowering_.type_of(id); !type.in_memory()) {
+      for (Expr& part : parts) part = decode(part, type.encoding);
+    }
     std::erase_if(parts, [](const Expr& part) { return !ir::is_float(part.type()); });
     return parts;
   };

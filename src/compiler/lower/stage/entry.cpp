@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "spirv/recent.hpp"
 #include "support/error.hpp"
+#include "support/small_float.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -68,6 +70,9 @@ class Flattener {
 
   void add_vector(const TypeInfo& type, StageScalar scalar) {
     if (location_ >= location_limit) refuse(scalar.variable);
+    if (type.encoding != FloatEncoding::ieee)
+      unsupported("\"{}\" is of type {}, which a stage's input or output cannot be", module_.name_of(scalar.variable),
+                  small_float(type.encoding).name);
     scalar.type = type.scalar;
     scalar.is_signed = type.kind == TypeInfo::Kind::vector ? type.element->is_signed : type.is_signed;
     scalar.flat |= scalar.type != Type::f32 && scalar.type != Type::f16;
@@ -96,7 +101,9 @@ bool reads_neighbours(spv::Op opcode) {
     case spv::OpImageQueryLod:
     case spv::OpGroupNonUniformQuadBroadcast:
     case spv::OpGroupNonUniformQuadSwap: return true;
-    default: return opcode >= spv::OpDPdx && opcode <= spv::OpFwidthCoarse;
+    default:
+      return (opcode >= spv::OpDPdx && opcode <= spv::OpFwidthCoarse) || opcode == spirv::recent::op_quad_all ||
+             opcode == spirv::recent::op_quad_any;
   }
 }
 

@@ -101,7 +101,8 @@ void FragmentStage::run_entry() {
   if (entry_.has_loops || lowering_.module.declares(spv::CapabilityGroupNonUniform)) {
     runs = any_live();
     for (const int neighbour : {1, 2}) {
-      if (entry_.reads_neighbours) runs = runs | from_lane(runs, floating_index(lowering_, Op::lane_index) ^ neighbour);
+      if (entry_.reads_neighbours || lowering_.modes.full_quads)
+        runs = runs | from_lane(runs, floating_index(lowering_, Op::lane_index) ^ neighbour);
     }
   }
   body_ = builder_.open_block();
@@ -176,23 +177,11 @@ void FragmentStage::lower(const Instruction& instruction) {
 }
 
 Lowers FragmentStage::lower_own(const Instruction& instruction) {
-  if (instruction.opcode >= spv::OpDPdx && instruction.opcode <= spv::OpFwidthCoarse) return derivatives(instruction);
   if (is_interpolation(lowering_.module, instruction)) return interpolate_at(instruction);
   if (instruction.opcode == spv::OpIsHelperInvocationEXT) return is_helper();
   if (instruction.opcode != spv::OpDemoteToHelperInvocation) return std::nullopt;
   set_helper(lowering_.expr(builder_.boolean(true)));
   return Value();
-}
-
-// The opcodes come in threes, for x, y and their sum: first the plain ones, then the fine, then the coarse.
-Exprs FragmentStage::derivatives(const Instruction& instruction) {
-  const unsigned kind = (instruction.opcode - spv::OpDPdx) % 3;
-  const Expr own_lane = floating_index(lowering_, Op::lane_index);
-  const Expr lane = instruction.opcode >= spv::OpDPdxCoarse ? own_lane & ~3 : own_lane;
-  return lowering_.map(instruction.operands, [&](const Exprs& x) {
-    const auto along = [&](int bit) { return from_lane(x[0], lane | bit) - from_lane(x[0], lane & ~bit); };
-    return kind == 2 ? abs(along(1)) + abs(along(2)) : along(1 << kind);
-  });
 }
 
 // The whole variable is interpolated again, since the index into it may vary. What is not read is removed later.

@@ -35,7 +35,6 @@ class FragmentStage {
   Expr is_helper();
   void set_helper(const Expr& value);
   Lowers lower_own(const Instruction& instruction);
-  Exprs derivatives(const Instruction& instruction);
   Value interpolate_at(const Instruction& instruction);
 
   Lowering& lowering_;

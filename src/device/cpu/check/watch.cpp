@@ -241,6 +241,10 @@ void Watch::report(FindingLog& log) const {
 InvocationId Watch::id_of(const InvocationId& group, std::uint32_t local) {
   const InvocationId& size = sites().workgroup_size;
   InvocationId id = unflatten(local, size);
+  if (sites().has_square_quads != 0) {
+    const InvocationId square = unflatten(local / 4, {size[0] / 2, size[1] / 2, size[2]});
+    id = {2 * square[0] + local % 2, 2 * square[1] + local / 2 % 2, square[2]};
+  }
   for (std::size_t axis = 0; axis < id.size(); ++axis) id[axis] += group[axis] * size[axis];
   return id;
 }
