@@ -36,6 +36,7 @@ TEST_F(Tables, TablesGiveTheCleanFilesResult) {
   };
   for (const std::string& table : tables)
     EXPECT_EQ(read_as("vec2", "é t.CSV", table), "v = [[1.5, -2.0], [3.0, 4000.25]]\n") << table;
+  EXPECT_EQ(read_as("int", "t.csv", "A,1,2,3\nB,4,5,6\n"), "v = [1, 2, 3, 4, 5, 6]\n");
   EXPECT_EQ(read_as("float", "t.csv", "height\n1,5\n2,25\n"), "v = [1.5, 2.25]\n");
   EXPECT_EQ(read_as("float", "t.csv", "1\u00A0234,5\n2,25\n"), "v = [1234.5, 2.25]\n");
   EXPECT_EQ(read_as("float", "t.csv", "1,5\n2\n"), "v = [1.5, 2.0]\n");
@@ -71,6 +72,14 @@ TEST_F(Tables, ADoubtIsRefusedWithItsLineAndAnOptionThatSettlesIt) {
       {"2020,2021\n1.5,2\n", "1: \"2020,2021\" may be headings", ",header=none", "2020.0, 2021.0, 1.5, 2.0"},
       {"0,1,2\n1.5,2,3\n", "1: \"0,1,2\" may be headings", ",header=1", "1.5, 2.0, 3.0"},
       {"0\n1.5\n2.0\n", "1: \"0\" may be headings", ",header=1", "1.5, 2.0"},
+      {"0,1,2\n5,6,7\n", "1: \"0,1,2\" may be headings", ",header=1", "5.0, 6.0, 7.0"},
+      {",2020\n0,1.5\n1,2\n", "1: \",2020\" may be headings", ",header=1", "1.5, 2.0"},
+      {"2 million\n7\n", "1: \"2 million\" is not a bare number", ",separator=space", "2.0, 7.0"},
+      {"n,lap\n1,1:23.5\n", "2: \"1:23.5\" is not a bare number", ",columns=1", "1.0"},
+      {"day,1,2,3\nA,5,9,6\n", "1: \"day,1,2,3\" may be headings", ",header=1", "5.0, 9.0, 6.0"},
+      {"dose,0.1,0.2\nA,5,6\n", "1: \"dose,0.1,0.2\" may be headings", ",header=1", "5.0, 6.0"},
+      {"\"\"\n1.5\n", "1: the row is empty", ",missing=nan", "\"nan\", 1.5"},
+      {"n,p\n3,np.float64(5.5)\n", "2: \"np.float64(5.5)\" is not a bare number", ",columns=1", "3.0"},
       {"400,450\n0.1,0.2\n", "1: \"400,450\" may be headings", ",header=1", "0.1, 0.2"},
       {",10,20\nA,1,2\n", "1: \",10,20\" may be headings", ",header=1", "1.0, 2.0"},
       {"Title\n\nid,2020\n7,1.5\n", "3: \"id\" is not a number", ",header=3", "7.0, 1.5"},
@@ -117,6 +126,7 @@ TEST_F(Tables, HeadingsAreNotContradicted) {
               HasSubstr(R"(t.csv:1: "high" heads column 1, but is number 2)"));
   EXPECT_EQ(read_as("Pair", "t.csv", "high,lo\n2,1\n", ",columns=lo+high"), "v = [{\"low\": 1.0, \"high\": 2.0}]\n");
   EXPECT_THAT(read_as("vec2", "t.csv", "x,y,z\n1,2,3\n"), HasSubstr(R"(no place for "z")"));
+  EXPECT_THAT(read_as("float", "t.csv", "Date,p\n45322,2\n"), HasSubstr("t.csv:1: column 1 holds dates as numbers"));
   EXPECT_EQ(read_as("vec3", "t.csv", "a,b,c\n1,2,3\n"), "v = [[1.0, 2.0, 3.0]]\n");
 }
 
@@ -133,6 +143,8 @@ TEST_F(Tables, MistakesAreNamed) {
 
 TEST_F(Tables, SavedIntegersThatLookLikeHeadingsThousandsOrSumsOpenWhole) {
   EXPECT_EQ(read_as("uint", "t.csv", "0,1,2\n3,4,5\n"), "v = [0, 1, 2, 3, 4, 5]\n");
+  EXPECT_EQ(read_as("uint", "t.csv", "0,1,2\n0,2,3\n"), "v = [0, 1, 2, 0, 2, 3]\n");
+  EXPECT_EQ(read_as("float", "t.csv", "0,1,2\n3,4,5\n"), "v = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0]\n");
   EXPECT_EQ(read_as("int", "t.csv", "2020,2021\n-3,4\n"), "v = [2020, 2021, -3, 4]\n");
   EXPECT_EQ(read_as("uint", "t.csv", "1,234\n2,345\n"), "v = [1, 234, 2, 345]\n");
   EXPECT_EQ(read_as("uint", "t.csv", "0\n1\n2\n3\n6\n"), "v = [0, 1, 2, 3, 6]\n");

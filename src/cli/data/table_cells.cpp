@@ -47,10 +47,15 @@ bool is_one_of(std::string_view word, const std::array<std::string_view, Count>&
 bool is_date_or_time(std::string_view cell) {
   constexpr std::array months{"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
   if (cell.find_first_of(decimal_digits) != 0) return false;
-  if (std::ranges::any_of(months, [&](const char* month) { return cell.find(month) != nowhere; })) return true;
+  const auto has_month = [&](const char* month) {
+    return cell.ends_with(month) || (cell.find(month) != nowhere && is_digits(cell.substr(cell.size() - 1)));
+  };
+  if (std::ranges::any_of(months, has_month)) return true;
   if (cell.find_first_not_of("0123456789-/.:+ TZAPMUC") != nowhere) return false;
   const auto twice = [&](char mark) { return std::ranges::count(cell, mark) == 2; };
-  return cell.find(':') != nowhere || twice('-') || twice('/') || twice('.') || (cell.size() == 7 && cell[4] == '-');
+  // Unlike the lap time `1:23.5`.
+  const bool is_time = cell.find(':') != nowhere && (cell.find('.') == nowhere || std::ranges::count(cell, ':') > 1);
+  return is_time || twice('-') || twice('/') || twice('.') || (cell.size() == 7 && cell[4] == '-');
 }
 
 }  // namespace
@@ -118,6 +123,10 @@ bool is_label_cell(std::string_view cell) {
   if (digit == nowhere) return true;
   for (std::string_view rest = text; !rest.empty();) {
     if (take_character(rest) == CharacterKind::currency) return false;
+  }
+  // As Python prints `tensor(5)` or `np.float64(5.5)`.
+  if (const std::size_t open = text.rfind('('); open != nowhere && text.ends_with(')')) {
+    if (is_number_cell(std::string_view(text).substr(open + 1, text.size() - open - 2))) return false;
   }
   const std::string_view before = std::string_view(text).substr(0, digit);
   const std::string_view number = std::string_view(text).substr(digit, text.find(' ', digit) - digit);

@@ -106,6 +106,11 @@ std::vector<std::size_t> number_columns(const TableSurvey& survey) {
   std::vector<std::size_t> columns;
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (all[i].has_numbers && columns.empty() && is_row_index(survey, i)) continue;
+    if (all[i].has_numbers && is_headed(survey.header[i], "date")) {
+      // As text it would be left out, but a spreadsheet may write it as a count of days.
+      refuse_line(survey, survey.header.line, fmt::format("column {} holds dates as numbers", i + 1),
+                  R"(",columns=A+B" with those to read)");
+    }
     const bool expected = survey.header.extent() != 0 ? !survey.header[i].empty() : !columns.empty() && i < end;
     // In a lone row, a word is more likely a mistake than a label.
     const bool lone = survey.row_count == 1 && survey.header.extent() == 0;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 
@@ -46,6 +47,33 @@ void note_cell(ColumnSurvey& column, std::string_view cell, std::size_t row) {
 
 bool is_year(std::string_view cell) { return is_digits(cell) && cell.size() == 4 && cell >= "1800" && cell <= "2100"; }
 
+/// How the numbers of a row go on from column to column.
+struct Progression {
+  bool is_monotonic = true;
+  bool is_even = true;
+};
+
+Progression progression_of(const TableRow& row, const std::vector<std::size_t>& columns) {
+  const auto at = [&](std::size_t i) {
+    const std::string_view cell = row[columns[i]];
+    return to_double(parse_cell(cell, '.').value_or(parse_cell(cell, ',').value_or(0.0)));
+  };
+  Progression progression;
+  const double first_step = columns.size() > 1 ? at(1) - at(0) : 0;
+  for (std::size_t i = 1; i < columns.size() && progression.is_monotonic; ++i) {
+    const double step = at(i) - at(i - 1);
+    progression.is_monotonic = step * first_step > 0;
+    progression.is_even &= std::abs(step - first_step) < 1e-9 * std::abs(first_step);
+  }
+  return progression;
+}
+
+bool holds_floats(const Layout& layout) {
+  const Layout& element = innermost(layout);
+  if (is_number(element)) return element.scalar.kind == ScalarKind::floating;
+  return std::ranges::any_of(element.members, [](const Member& member) { return holds_floats(*member.layout); });
+}
+
 class Surveyor {
  public:
   Surveyor(std::string_view text, std::string_view file, const TableOptions& options) : options_(options) {
@@ -65,8 +93,9 @@ class Surveyor {
     survey_columns();
     if (!options_.header) {
       require_one_header();
-      require_first_row_is_data();
+      require_first_row_is_data(element != nullptr && holds_floats(*element));
     }
+    refuse_units();
     align_header();
     return std::move(survey_);
   }
@@ -86,9 +115,15 @@ class Surveyor {
       header = *row;
       row = reader.next();
     }
+    // pandas writes a missing value in a single column as `""`.
+    std::size_t empty_cell_line = 0;
+    const auto note_empty = [&] {
+      if (row->size() == 1 && first_.extent() == 0 && empty_cell_line == 0) empty_cell_line = row->line;
+    };
     for (; row != nullptr && !options_.header; row = reader.next()) {
       if (row->has_number() && (header.extent() != 0 || !is_numbered_header(*row))) break;
       if (row->extent() == 0) {
+        note_empty();
         has_gap_ = true;
         continue;
       }
@@ -97,10 +132,11 @@ class Surveyor {
       has_gap_ = false;
     }
     for (; row != nullptr && second_.extent() == 0; row = reader.next()) {
+      if (row->extent() == 0) note_empty();
       if (row->extent() != 0) (first_.extent() == 0 ? first_ : second_) = *row;
     }
     if (first_.extent() == 0) refuse_without_numbers();
-    survey_.first_line = first_.line;
+    survey_.first_line = header.extent() == 0 && empty_cell_line != 0 ? empty_cell_line : first_.line;
   }
 
   [[noreturn]] void refuse_without_numbers() const {
@@ -187,32 +223,58 @@ class Surveyor {
                                           : ""));
   }
 
-  /// Years and column numbers are headings too. No table that spry saves is in doubt: it has no labels, and it writes
-  /// each float with a point.
-  void require_first_row_is_data() const {
-    const auto all = [&](const auto& test) { return std::ranges::all_of(number_columns_, test); };
-    if (second_.extent() == 0 || number_columns_.empty() || spans_numbers(survey_.header)) return;
-    if (!all([&](std::size_t column) { return is_digits(first_[column]); })) return;
-    std::vector<double> numbers;
-    for (const std::size_t column : number_columns_) numbers.push_back(to_double(*parse_number(first_[column])));
-    const bool rises = std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end();
-    const bool falls = std::ranges::adjacent_find(numbers, std::less_equal()) == numbers.end();
-    const bool several = numbers.size() > 1;
-    const bool counts = rises && numbers.front() == 0 && numbers.back() == static_cast<double>(numbers.size() - 1);
-    const bool years = all([&](std::size_t column) { return is_year(first_[column]); }) &&
-                       !all([&](std::size_t column) { return is_year(second_[column]); });
-
-    const auto has_fractions = [&](std::size_t column) { return survey_.columns[column].has_fractions; };
-    const bool some_fractions = std::ranges::any_of(number_columns_, has_fractions);
-    const bool only_fractions = all([&](std::size_t i) { return has_fractions(i) && !is_digits(second_[i]); });
-    const bool labelled = std::ranges::any_of(survey_.columns, &ColumnSurvey::has_words);
+  /// Years, column numbers and the steps of a scale are headings too. A table that spry saved from such a buffer is
+  /// never in doubt: it has no labels, and each float in it has a point.
+  [[nodiscard]] bool may_be_headings(bool for_floats) const {
     const bool empty_corner = first_[0].empty() && !second_[0].empty();
-    const bool doubtful = empty_corner || ((years || (counts && several)) && (some_fractions || labelled)) ||
-                          (only_fractions && (counts || (several && (rises || falls))));
-    if (!doubtful) return;
+    std::vector<std::size_t> columns = number_columns_;
+    if (empty_corner) std::erase(columns, 0);
+    const auto all = [&](const auto& test) { return std::ranges::all_of(columns, test); };
+    if (second_.extent() == 0 || columns.empty() || spans_numbers(survey_.header)) return false;
+    if (!all([&](std::size_t i) { return is_number_cell(first_[i]); })) return false;
+    const Progression top = progression_of(first_, columns);
+    const bool several = columns.size() > 1;
+    const bool whole = all([&](std::size_t i) { return is_digits(first_[i]); });
+    const bool written_otherwise = all([&](std::size_t i) { return is_digits(first_[i]) != is_digits(second_[i]); });
+    const bool labelled = std::ranges::any_of(survey_.columns, &ColumnSurvey::has_words);
+    if (labelled && several && top.is_monotonic && is_word_cell(first_[0]) &&
+        (written_otherwise || (top.is_even && !progression_of(second_, columns).is_even))) {
+      return true;
+    }
+    if (!whole || empty_corner) return whole;
+
+    const auto counts_from = [&](const TableRow& row, std::size_t next) {
+      return all([&](std::size_t i) { return row[i] == std::to_string(next++); });
+    };
+    const bool counts = counts_from(first_, 0);
+    const bool years = all([&](std::size_t i) { return is_year(first_[i]); }) &&
+                       !all([&](std::size_t i) { return is_year(second_[i]); });
+    const auto has_fractions = [&](std::size_t i) { return survey_.columns[i].has_fractions; };
+    if (years || (counts && several)) {
+      return labelled || std::ranges::any_of(columns, has_fractions) ||
+             (for_floats && !counts_from(second_, columns.size()));
+    }
+    return written_otherwise && all(has_fractions) && (counts || (several && top.is_monotonic));
+  }
+
+  void require_first_row_is_data(bool for_floats) const {
+    if (!may_be_headings(for_floats)) return;
     refuse_line(survey_, first_.line,
                 fmt::format("\"{:.60}\" may be headings or data", printable(std::string(first_.source))),
                 fmt::format(R"(",header={}" or ",header=none")", first_.line));
+  }
+
+  /// Split at its space, `5 kg` or `2 million` would pass for a number and a label.
+  void refuse_units() const {
+    if (survey_.table.separator != ' ' || stated_separator_ || survey_.header.size() == first_.size()) return;
+    for (std::size_t column = 1; column < first_.size(); ++column) {
+      if (!is_number_cell(first_[column - 1]) || is_number_cell(first_[column]) || is_missing_cell(first_[column]))
+        continue;
+      refuse_line(survey_, first_.line,
+                  fmt::format("\"{:.30} {:.30}\" is not a bare number", first_[column - 1],
+                              printable(std::string(first_[column]))),
+                  R"(",separator=space" if the word is a label that can be left out)");
+    }
   }
 
   /// Leaves a header only where its cells stand over their columns.
