@@ -4,6 +4,7 @@
 #include <spirv_cross_c.h>
 
 #include <algorithm>
+#include <charconv>
 #include <memory>
 #include <unordered_set>
 
@@ -11,6 +12,7 @@
 #include "frontend/remainders.hpp"
 #include "spirv/freeze.hpp"
 #include "spirv/inlining.hpp"
+#include "spirv/names.hpp"
 #include "spirv/writer.hpp"
 #include "support/error.hpp"
 
@@ -106,14 +108,34 @@ class Translator {
     if (dialect_.language == Language::hlsl) spvc_compiler_hlsl_remap_num_workgroups_builtin(compiler_);
     const char* source = nullptr;
     check(spvc_compiler_compile(compiler_, &source));
+    require_nothing_left_out(source);
     return source;
   }
 
  private:
   void check(spvc_result result) const {
     if (result == SPVC_SUCCESS) return;
-    unsupported("{} cannot be translated to {}: {}", module_.name(), dialect_.name,
-                spvc_context_get_last_error_string(context_.get()));
+    refuse(spvc_context_get_last_error_string(context_.get()));
+  }
+
+  /// SPIRV-Cross can be older than the module, and then fails in words that name nothing in it.
+  [[noreturn]] void refuse(std::string_view reason) const {
+    std::vector<std::string_view> extensions;
+    for (const spirv::Instruction& instruction : module_.instructions()) {
+      if (instruction.opcode == spv::OpExtension) extensions.push_back(instruction.string(0));
+    }
+    unsupported("{} cannot be translated to {}: {}{}", module_.name(), dialect_.name, reason,
+                extensions.empty() ? "" : fmt::format(" (it uses {})", fmt::join(extensions, ", ")));
+  }
+
+  /// SPIRV-Cross leaves a comment in place of an instruction that it does not know.
+  void require_nothing_left_out(std::string_view source) const {
+    constexpr std::string_view comment = "// unimplemented op ";
+    const std::size_t at = source.find(comment);
+    if (at == std::string_view::npos) return;
+    std::uint32_t opcode = 0;
+    std::from_chars(source.data() + at + comment.size(), source.data() + source.size(), opcode);
+    refuse(fmt::format("SPIRV-Cross does not know {}", spirv::name_of(static_cast<spv::Op>(opcode))));
   }
 
   void choose_entry(const std::string& wanted) {
@@ -174,6 +196,11 @@ class Translator {
 std::string translate(const spirv::Module& module, Language language, const std::string& entry) {
   if (language == Language::essl && module.declares(spv::CapabilityInt64)) {
     unsupported("{} cannot be translated to GLSL ES, which has no 64-bit integers", module.name());
+  }
+  // SPIRV-Cross would take a bfloat16 for a half.
+  for (const spirv::Instruction& type : module.instructions()) {
+    if (type.opcode != spv::OpTypeFloat || type.operands.size() == 1) continue;
+    unsupported("{} cannot be translated, since it has bfloat16, float8 or microscaling floats", module.name());
   }
   spirv::require_inlinable(module, "translate");
   spirv::Module prepared = with_remainders_spelt_out(without_twin_names(module), language == Language::glsl);

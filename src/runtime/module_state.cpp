@@ -1,5 +1,10 @@
 #include "runtime/module_state.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
 #include "manifest/checks.hpp"
 #include "manifest/constants.hpp"
 #include "manifest/reflect.hpp"
@@ -13,6 +18,31 @@
 namespace spry {
 namespace {
 
+/// Names the constants that can be set to change it.
+std::string describe_constant(const spirv::Module& module, spirv::Id id) {
+  std::vector<std::string> names;
+  std::set<spirv::Id> seen{id};
+  for (std::vector<spirv::Id> pending{id}; !pending.empty();) {
+    const spirv::Instruction* constant = module.find(pending.back());
+    pending.pop_back();
+    if (constant == nullptr || !spirv::is_specialisation_constant(constant->opcode)) continue;
+    if (const auto number = module.literal(constant->result, spv::DecorationSpecId)) {
+      const std::string_view name = module.name_of(constant->result);
+      names.push_back(name.empty() ? std::to_string(*number) : fmt::format("\"{}\"", name));
+      continue;
+    }
+    std::span<const spirv::Id> operands = constant->operands_from(constant->opcode == spv::OpSpecConstantOp ? 1 : 0);
+    if (constant->opcode == spv::OpSpecConstantOp && constant->operand(0) == spv::OpCompositeExtract)
+      operands = operands.first(1);
+    std::ranges::copy_if(operands, std::back_inserter(pending),
+                         [&](spirv::Id each) { return seen.insert(each).second; });
+  }
+  if (names.empty()) return "a constant";
+  std::ranges::sort(names);
+  return fmt::format("{}the constant{} {}", seen.size() == 1 ? "" : "an expression of ", names.size() == 1 ? "" : "s",
+                     fmt::join(names, ", "));
+}
+
 /// The validator cannot judge an array whose length is a specialisation constant, and devices rely on a valid module.
 void check_specialised_arrays(const spirv::Module& original, const spirv::Module& frozen, ErrorKind fault_kind) {
   bool any = false;
@@ -23,10 +53,8 @@ void check_specialised_arrays(const spirv::Module& original, const spirv::Module
     any = true;
     const auto length = static_cast<std::int64_t>(spirv::integer_constant(frozen, length_id).value_or(0));
     if (length > 0) continue;
-    const std::string_view name = original.name_of(length_id);
-    throw Error(fault_kind,
-                fmt::format("{}: {} gives an array the length {}; it must be at least 1", original.name(),
-                            name.empty() ? "a constant" : fmt::format("the constant \"{}\"", name), length));
+    throw Error(fault_kind, fmt::format("{}: {} gives an array the length {}; it must be at least 1", original.name(),
+                                        describe_constant(original, length_id), length));
   }
   if (!any) return;
   spirv::require_within_limits(frozen);

@@ -17,6 +17,7 @@
 #include "spirv/validate.hpp"
 #include "spirv/writer.hpp"
 #include "support/error.hpp"
+#include "support/small_float.hpp"
 #include "support/text.hpp"
 
 namespace spry::spirv {
@@ -55,7 +56,11 @@ std::string spell(const Module& module, Id id, int depth = 0) {
     case spv::OpTypeVoid: return "void";
     case spv::OpTypeBool: return "bool";
     case spv::OpTypeInt: return fmt::format("{}int{}", type.operand(1) != 0 ? "" : "u", type.operand(0));
-    case spv::OpTypeFloat: return fmt::format("float{}", type.operand(0));
+    case spv::OpTypeFloat: {
+      const FloatEncoding encoding = number_type(module, type.result).value_or(NumberType()).encoding;
+      return encoding == FloatEncoding::ieee ? fmt::format("float{}", type.operand(0))
+                                             : std::string(small_float(encoding).name);
+    }
     case spv::OpTypeVector:
     case spv::OpTypeMatrix: return fmt::format("{}x{}", inner(0), type.operand(1));
     case spv::OpTypeArray:

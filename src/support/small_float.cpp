@@ -42,10 +42,11 @@ std::optional<std::uint32_t> to_small_float(FloatEncoding encoding, double value
     return static_cast<std::uint8_t>(static_cast<int>(steps));
   }
   if (encoding == FloatEncoding::e8m0) {
-    if (value <= 0) return std::nullopt;
+    if (value < 0) return std::nullopt;
+    value = std::max(value, std::ldexp(1.0, -format.bias));  // It has no zero.
     const int below = std::ilogb(value);
     const int code = below + format.bias + (std::ldexp(value, -below) >= 1.5 ? 1 : 0);
-    return code < 0 || code > static_cast<int>(format.largest) ? std::nullopt : std::optional<std::uint32_t>(code);
+    return code > static_cast<int>(format.largest) ? std::nullopt : std::optional<std::uint32_t>(code);
   }
   if (value == 0) return sign;
   const int exponent = std::max(std::ilogb(value), 1 - format.bias);

@@ -38,7 +38,7 @@ void store_random(ScalarType type, std::uint64_t bits, std::byte* target) {
     const int digits =
         static_cast<int>(small_float(type.encoding).fraction_bits) + (type.encoding == FloatEncoding::mxint8 ? 0 : 1);
     const double number = std::ldexp(static_cast<double>(bits >> (64 - digits)), -digits);
-    const std::uint32_t code = to_small_float(type.encoding, number).value_or(0);  // E8M0 has no zero, only its least.
+    const std::uint32_t code = *to_small_float(type.encoding, number);
     std::memcpy(target, &code, type.bits / 8);
   } else if (type.bits == 64) {
     store(static_cast<double>(bits >> 11) * 0x1p-53);

@@ -238,6 +238,31 @@ TEST(Extensions, FloatControlsForbidWhatTheyDoNotAllow) {
             0);
 }
 
+TEST(Extensions, TranslationLeavesNothingOut) {
+  const auto translated = [](const char* extension, const std::string& value) {
+    const Module module =
+        load_with({extension}, "layout(binding = 0) buffer V { int v[]; }; void main() { v[0] = " + value + "; }")
+            .module();
+    try {
+      return module.translate(Language::hlsl);
+    } catch (const Error& error) {
+      return std::string(error.what());
+    }
+  };
+  EXPECT_THAT(translated("EXT_bfloat16", "int(bfloat16_t(v[1]))"), HasSubstr("since it has bfloat16"));
+  EXPECT_THAT(translated("EXT_integer_dot_product", "dotPacked4x8EXT(v[0], v[1])"),
+              ::testing::AnyOf(HasSubstr("dot4add"), HasSubstr("SPV_KHR_integer_dot_product")));
+}
+
+TEST(Extensions, AnEmptyArrayIsBlamedOnTheConstantsBehindIt) {
+  const Program program = load_with({}, R"(
+layout(constant_id = 0) const int size = 2; layout(constant_id = 1) const int split = 4;
+layout(binding = 0) buffer V { int v[]; };
+void main() { int part[size / split]; v[0] = part[v[1]]; })");
+  EXPECT_THAT(message_of(ErrorKind::program, [&] { std::ignore = program.compute(); }),
+              HasSubstr(R"(an expression of the constants "size", "split" gives an array the length 0)"));
+}
+
 TEST(Extensions, TheRestAreRefusedByName) {
   const struct {
     const char* glsl_extension;
@@ -250,6 +275,8 @@ TEST(Extensions, TheRestAreRefusedByName) {
       {"NV_shader_sm_builtins", "", "v[0] = gl_SMCountNV;", "SPV_NV_shader_sm_builtins"},
       {"NV_shader_subgroup_partitioned", "", "v[0] = subgroupPartitionNV(v[1]).x;", "_shader_subgroup_partitioned"},
       {"AMD_shader_trinary_minmax", "", "v[0] = max3(v[0], v[1], v[2]);", "SPV_AMD_shader_trinary_minmax"},
+      {"EXT_split_barrier", "#extension GL_KHR_memory_scope_semantics : require\n",
+       "controlBarrierArrive(2, 2, 0, 0); controlBarrierWait(2, 2, 0, 0);", "_split_barrier"},
       {"EXT_abort", "", "if (v[0] > 0) abortEXT(\"no\");", "SPV_KHR_"},
   };
   for (const auto& each : lacking) {

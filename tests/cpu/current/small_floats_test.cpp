@@ -226,7 +226,7 @@ void main() {
         Value(numbers).packed(array_layout(scalar_layout({ScalarKind::floating, 8, encoding}), numbers.size(), 1));
     return fmt::format("{:02x}", fmt::join(value.bytes(), " "));
   };
-  EXPECT_EQ(packed(FloatEncoding::e8m0, {0x1p-127, 1.4, 3.5, NAN}), "00 7f 81 ff");
+  EXPECT_EQ(packed(FloatEncoding::e8m0, {0, 1.4, 3.5, NAN}), "00 7f 81 ff");
   EXPECT_EQ(packed(FloatEncoding::mxint8, {1.0 / 64, -2, 1.99}), "01 80 7f");
   EXPECT_THAT(message_of(ErrorKind::request, [&] { packed(FloatEncoding::mxint8, {2}); }), HasSubstr("floatmxint8_t"));
 }
