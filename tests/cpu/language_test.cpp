@@ -341,11 +341,11 @@ TEST(Refusals, NameWhatIsUnsupported) {
       refusal(assembled("OpCapability DenormFlushToZero" + entry_with() + "OpExecutionMode %main DenormFlushToZero 32",
                         "", "%result = OpCopyObject %uint %i"));
   EXPECT_NE(flush.find("DenormFlushToZero"), std::string::npos) << flush;
-  const std::string clock =
-      refusal(assembled("OpCapability ShaderClockKHR\nOpExtension \"SPV_KHR_shader_clock\"" + entry_with(),
-                        "%uvec2 = OpTypeVector %uint 2",
-                        "%time = OpReadClockKHR %uvec2 %u3\n%result = OpCompositeExtract %uint %time 0"));
-  EXPECT_NE(clock.find("OpReadClockKHR"), std::string::npos) << clock;
+  const std::string partition = refusal(assembled(
+      "OpCapability GroupNonUniformPartitionedNV\nOpExtension \"SPV_NV_shader_subgroup_partitioned\"" + entry_with(),
+      "%uvec4 = OpTypeVector %uint 4",
+      "%alike = OpGroupNonUniformPartitionNV %uvec4 %i\n%result = OpCompositeExtract %uint %alike 0"));
+  EXPECT_NE(partition.find("(SPV_NV_shader_subgroup_partitioned) is not supported"), std::string::npos) << partition;
   const std::string set = refusal(assembled(
       "OpExtension \"SPV_AMD_shader_trinary_minmax\"\n%amd = OpExtInstImport \"SPV_AMD_shader_trinary_minmax\"" +
           entry_with(),
