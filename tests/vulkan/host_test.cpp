@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstring>
+#include <map>
 #include <thread>
 
 #include "device/vulkan/batch.hpp"
@@ -27,13 +28,64 @@ struct Pretence {
   std::atomic<VkResult> fences = VK_SUCCESS;
   bool has_24_bit_depth = true;
   int allocations = 0;
+
+  /// Memory of a second type is cached and not coherent: the host gets a copy, which only invalidating refreshes.
+  struct Cache {
+    std::vector<std::byte> copy;
+    std::vector<std::byte> as_refreshed;
+    void* memory = nullptr;
+  };
+  bool has_incoherent_type = false;
+  std::map<VkDeviceMemory, Cache> caches;
+  bool lost_a_write = false;
 } pretence;
+
+void memory_properties(VkPhysicalDevice /*device*/, VkPhysicalDeviceMemoryProperties* memory) {
+  *memory = pretence.real->adapter.memory;
+  if (!pretence.has_incoherent_type) return;
+  memory->memoryTypeCount = 2;
+  memory->memoryTypes[0].propertyFlags = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+  memory->memoryTypes[1] = {VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, 0};
+}
+
+void memory_requirements(VkDevice device, VkBuffer buffer, VkMemoryRequirements* needs) {
+  pretence.real->api.GetBufferMemoryRequirements(device, buffer, needs);
+  if (pretence.has_incoherent_type) needs->memoryTypeBits = 0b11;
+}
+
+VkResult map_memory(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize size,
+                    VkMemoryMapFlags flags, void** mapped) {
+  const VkResult result = pretence.real->api.MapMemory(device, memory, offset, size, flags, mapped);
+  if (const auto cache = pretence.caches.find(memory); cache != pretence.caches.end()) {
+    cache->second.memory = std::exchange(*mapped, cache->second.copy.data());
+  }
+  return result;
+}
+
+VkResult invalidate(VkDevice /*device*/, std::uint32_t /*count*/, const VkMappedMemoryRange* range) {
+  Pretence::Cache& cache = pretence.caches.at(range->memory);
+  pretence.lost_a_write |= std::memcmp(cache.copy.data(), cache.as_refreshed.data(), cache.copy.size()) != 0;
+  for (auto* bytes : {&cache.copy, &cache.as_refreshed}) std::memcpy(bytes->data(), cache.memory, bytes->size());
+  return VK_SUCCESS;
+}
 
 VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo* request, const VkAllocationCallbacks* callbacks,
                          VkDeviceMemory* memory) {
   ++pretence.allocations;
   if (pretence.allocation != VK_SUCCESS) return pretence.allocation;
-  return pretence.real->api.AllocateMemory(device, request, callbacks, memory);
+  if (!pretence.has_incoherent_type) return pretence.real->api.AllocateMemory(device, request, callbacks, memory);
+  const auto& types = pretence.real->adapter.memory.memoryTypes;
+  const auto is_coherent = [](const VkMemoryType& type) {
+    return (type.propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) != 0;
+  };
+  VkMemoryAllocateInfo coherent = *request;
+  coherent.memoryTypeIndex = std::ranges::find_if(types, is_coherent) - std::begin(types);
+  const VkResult result = pretence.real->api.AllocateMemory(device, &coherent, callbacks, memory);
+  if (request->memoryTypeIndex == 1) {
+    const std::vector stale(request->allocationSize, std::byte{0xAB});
+    pretence.caches[*memory] = {stale, stale};
+  }
+  return result;
 }
 
 VkResult wait_for_fences(VkDevice device, std::uint32_t count, const VkFence* fences, VkBool32 all,
@@ -54,24 +106,38 @@ void format_properties(VkPhysicalDevice device, VkFormat format, VkFormatPropert
   if (format == VK_FORMAT_D24_UNORM_S8_UINT && !pretence.has_24_bit_depth) *properties = {};
 }
 
+PFN_vkVoidFunction device_function(VkDevice device, const char* name);
+
+PFN_vkVoidFunction pretended(std::string_view name) {
+  const auto any = [](auto* function) { return reinterpret_cast<PFN_vkVoidFunction>(function); };
+  const std::map<std::string_view, PFN_vkVoidFunction> functions{
+      {"vkAllocateMemory", any(allocate_memory)},
+      {"vkGetBufferMemoryRequirements", any(memory_requirements)},
+      {"vkGetDeviceProcAddr", any(device_function)},
+      {"vkGetFenceStatus", any(fence_status)},
+      {"vkGetPhysicalDeviceFormatProperties", any(format_properties)},
+      {"vkGetPhysicalDeviceMemoryProperties", any(memory_properties)},
+      {"vkInvalidateMappedMemoryRanges", any(invalidate)},
+      {"vkMapMemory", any(map_memory)},
+      {"vkWaitForFences", any(wait_for_fences)}};
+  return functions.contains(name) ? functions.at(name) : nullptr;
+}
+
 PFN_vkVoidFunction device_function(VkDevice device, const char* name) {
-  if (std::strcmp(name, "vkAllocateMemory") == 0) return reinterpret_cast<PFN_vkVoidFunction>(&allocate_memory);
-  if (std::strcmp(name, "vkWaitForFences") == 0) return reinterpret_cast<PFN_vkVoidFunction>(&wait_for_fences);
-  if (std::strcmp(name, "vkGetFenceStatus") == 0) return reinterpret_cast<PFN_vkVoidFunction>(&fence_status);
-  return pretence.real->adapter.instance->api.GetDeviceProcAddr(device, name);
+  const PFN_vkVoidFunction ours = pretended(name);
+  return ours != nullptr ? ours : pretence.real->adapter.instance->api.GetDeviceProcAddr(device, name);
 }
 
 PFN_vkVoidFunction instance_function(VkInstance instance, const char* name) {
-  if (std::strcmp(name, "vkGetDeviceProcAddr") == 0) return reinterpret_cast<PFN_vkVoidFunction>(&device_function);
-  if (std::strcmp(name, "vkGetPhysicalDeviceFormatProperties") == 0) {
-    return reinterpret_cast<PFN_vkVoidFunction>(&format_properties);
-  }
-  return driver::open_loader()(instance, name);
+  const PFN_vkVoidFunction ours = pretended(name);
+  return ours != nullptr ? ours : driver::open_loader()(instance, name);
 }
 
 class Host : public Validated {
  protected:
-  Runtime adopt(const void* create_info) {
+  Runtime adopt(const void* create_info, bool with_incoherent_memory = false) {
+    pretence.has_incoherent_type = with_incoherent_memory;
+    pretence.caches.clear();
     pretence.real = &context;
     pretence.allocation = pretence.fences = VK_SUCCESS;
     pretence.has_24_bit_depth = true;
@@ -265,6 +331,59 @@ TEST_F(Host, DepthOf24BitsIsKeptInFloatsWhereTheDeviceLacksIt) {
   const Words texels{0x07400000, 0xFFFFFFFF};
   depth.write_bytes(std::as_bytes(std::span(texels)));
   EXPECT_TRUE(std::ranges::equal(depth.read_bytes(), std::as_bytes(std::span(texels))));
+}
+
+TEST_F(Host, MemoryThatIsNotCoherentIsOnlyRead) {
+  auto values = resident(Words{41});
+  const char* source = R"(#version 450
+    #extension GL_EXT_debug_printf : require
+    layout(binding = 0) buffer V { uint v[]; };
+    void main() { debugPrintfEXT("%u", ++v[0]); })";
+  ::testing::internal::CaptureStdout();
+  adopt(&creation, true).load_source(source, "print.comp").compute().run({{"v", values}}, groups(1)).wait();
+  EXPECT_EQ(::testing::internal::GetCapturedStdout(), "42\n");
+  EXPECT_THAT(values.read(), ElementsAre(42));
+  EXPECT_FALSE(pretence.caches.empty());
+  EXPECT_FALSE(pretence.lost_a_write);
+}
+
+TEST_F(Host, APortabilityDriverGetsOnlyWhatItsSubsetHas) {
+  std::vector extensions(creation.ppEnabledExtensionNames,
+                         creation.ppEnabledExtensionNames + creation.enabledExtensionCount);
+  extensions.push_back("VK_KHR_portability_subset");
+  VkDeviceCreateInfo of_subset = creation;
+  of_subset.enabledExtensionCount = extensions.size();
+  of_subset.ppEnabledExtensionNames = extensions.data();
+  const Runtime subset = adopt(&of_subset);
+  const Program white =
+      subset.load_source("#version 450\nlayout(location = 0) out vec4 c; void main() { c = vec4(1); }", "white.frag");
+  EXPECT_NO_THROW(std::ignore = white.render());
+  EXPECT_THAT(
+      message_of(ErrorKind::unsupported, [&] { std::ignore = white.render({.polygon_mode = PolygonMode::point}); }),
+      HasSubstr("needs pointPolygons"));
+  EXPECT_THAT(message_of(ErrorKind::unsupported, [&] { std::ignore = subset.sampler({.level_bias = 1}); }),
+              HasSubstr("needs samplerMipLodBias"));
+}
+
+TEST_F(Host, AnOpaqueBorderIsNotSharedByIntegersAndFloats) {
+  const char* source = R"(#version 450
+    layout(binding = 0) buffer V { uint v[]; };
+    layout(binding = 1) uniform texture2D floats;
+    layout(binding = 2) uniform utexture2D integers;
+    layout(binding = 3) uniform sampler edge;
+    void main() { v[0] = texture(usampler2D(integers, edge), vec2(2)).r + uint(texture(sampler2D(floats, edge), vec2(2)).r); })";
+  const Sampler edge = gpu.sampler({.mag_filter = Filter::nearest,
+                                    .min_filter = Filter::nearest,
+                                    .mip_filter = Filter::nearest,
+                                    .address_u = AddressMode::border,
+                                    .border = BorderColor::opaque_white});
+  const Bindings bindings{{"v", Words{0}},
+                          {"floats", gpu.texture({.format = "r32float"})},
+                          {"integers", gpu.texture({.format = "r32uint"})},
+                          {"edge", edge}};
+  EXPECT_THAT(message_of(ErrorKind::unsupported,
+                         [&] { gpu.load_source(source, "edge.comp").compute().run(bindings, groups(1)); }),
+              HasSubstr("opaque border"));
 }
 
 TEST_F(Host, TheValidationLayerHearsAMissingBarrier) {

@@ -5,17 +5,42 @@
 #include <cstdlib>
 #include <optional>
 
+#include "device/vulkan/feature_tables.hpp"
 #include "support/error.hpp"
 
 namespace spry::device::vulkan {
 namespace {
 
 constexpr std::uint32_t oldest_version = VK_API_VERSION_1_2;
-constexpr std::uint32_t newest_version = VK_API_VERSION_1_3;
+constexpr std::uint32_t first_revision_of_1_4 = 303;
+constexpr const char* validation_layer = "VK_LAYER_KHRONOS_validation";
 
 bool validation_is_wanted() {
   const char* value = std::getenv("SPRY_VULKAN_VALIDATE");
   return value != nullptr && std::string_view(value) == "1";
+}
+
+template <class Function>
+Function global_function(PFN_vkGetInstanceProcAddr find, const char* name) {
+  return reinterpret_cast<Function>(find(VK_NULL_HANDLE, name));
+}
+
+/// Zero where the layer is missing.
+std::uint32_t revision_of_validation_layer(PFN_vkGetInstanceProcAddr find) {
+  const auto list = global_function<PFN_vkEnumerateInstanceLayerProperties>(find, "vkEnumerateInstanceLayerProperties");
+  for (const VkLayerProperties& offer : enumerate<VkLayerProperties>(list)) {
+    if (std::string_view(offer.layerName) == validation_layer) return VK_API_VERSION_PATCH(offer.specVersion);
+  }
+  return 0;
+}
+
+/// A loader that has this extension hides portability drivers from an instance that does not turn it on.
+bool can_enumerate_portability(PFN_vkGetInstanceProcAddr find) {
+  const auto list =
+      global_function<PFN_vkEnumerateInstanceExtensionProperties>(find, "vkEnumerateInstanceExtensionProperties");
+  return std::ranges::any_of(enumerate<VkExtensionProperties>(list, nullptr), [](const VkExtensionProperties& offer) {
+    return std::string_view(offer.extensionName) == VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
+  });
 }
 
 /// One that also draws, where there is one.
@@ -63,7 +88,7 @@ Adapter describe_own(const std::shared_ptr<Instance>& instance, VkPhysicalDevice
   const InstanceFunctions& api = instance->api;
   VkPhysicalDeviceProperties properties{};
   api.GetPhysicalDeviceProperties(device, &properties);
-  const std::uint32_t version = std::min(properties.apiVersion, newest_version);
+  const std::uint32_t version = std::min(properties.apiVersion, instance->newest_version());
   require_version(properties, version);
   const auto family =
       choose_queue_family(enumerate<VkQueueFamilyProperties>(api.GetPhysicalDeviceQueueFamilyProperties, device));
@@ -83,36 +108,37 @@ int rank(const Adapter& adapter) {
 
 Instance::Instance() {
   const PFN_vkGetInstanceProcAddr find = open_loader();
+  const bool validate = validation_is_wanted();
+  if (validate) layer_revision_ = revision_of_validation_layer(find);
   const VkApplicationInfo application{
-      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "spry", .apiVersion = newest_version};
+      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "spry", .apiVersion = newest_version()};
   VkInstanceCreateInfo creation{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
 
-  const char* const extensions[] = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
-  const char* const layer = "VK_LAYER_KHRONOS_validation";
+  std::vector<const char*> extensions;
+  if (can_enumerate_portability(find)) {
+    creation.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
+    extensions.push_back(VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
+  }
   const auto synchronisation = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
   const VkValidationFeaturesEXT checks{.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
                                        .enabledValidationFeatureCount = 1,
                                        .pEnabledValidationFeatures = &synchronisation};
-  const bool validate = validation_is_wanted();
   if (validate) {
     creation.pNext = &checks;
     creation.enabledLayerCount = 1;
-    creation.ppEnabledLayerNames = &layer;
-    creation.enabledExtensionCount = std::size(extensions);
-    creation.ppEnabledExtensionNames = extensions;
+    creation.ppEnabledLayerNames = &validation_layer;
+    extensions.push_back(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+    extensions.push_back(VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME);
   }
+  creation.enabledExtensionCount = extensions.size();
+  creation.ppEnabledExtensionNames = extensions.data();
 
-  const auto create = reinterpret_cast<PFN_vkCreateInstance>(find(VK_NULL_HANDLE, "vkCreateInstance"));
+  const auto create = global_function<PFN_vkCreateInstance>(find, "vkCreateInstance");
   check(create(&creation, nullptr, &handle_), "start");
   owned_ = true;
   api = InstanceFunctions(find, handle_);
   if (!validate) return;
 
-  const auto list_layers = reinterpret_cast<PFN_vkEnumerateInstanceLayerProperties>(
-      find(VK_NULL_HANDLE, "vkEnumerateInstanceLayerProperties"));
-  for (const VkLayerProperties& offer : enumerate<VkLayerProperties>(list_layers)) {
-    if (std::string_view(offer.layerName) == layer) layer_revision_ = VK_API_VERSION_PATCH(offer.specVersion);
-  }
   const VkDebugUtilsMessengerCreateInfoEXT listener{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
                                                     .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
                                                     .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
@@ -124,6 +150,10 @@ Instance::Instance() {
 Instance::~Instance() {
   if (messenger_ != VK_NULL_HANDLE) api.DestroyDebugUtilsMessengerEXT(handle_, messenger_, nullptr);
   if (owned_) api.DestroyInstance(handle_, nullptr);
+}
+
+std::uint32_t Instance::newest_version() const {
+  return knows_revision(first_revision_of_1_4) ? newer_tables().version : VK_API_VERSION_1_3;
 }
 
 VkBool32 Instance::complain(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
@@ -147,6 +177,17 @@ void Adapter::require(std::string_view feature, std::string_view what) const {
   if (!has(feature)) unsupported("{} needs {}, which {} ({}) lacks", what, feature, info.id, info.name);
 }
 
+void Adapter::require_in_subset(std::string_view feature, std::string_view what) const {
+  if (has(portability_subset)) require(feature, what);
+}
+
+VkFormatProperties3 Adapter::extended_format_properties(VkFormat format) const {
+  VkFormatProperties3 found{VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3};
+  VkFormatProperties2 all{VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2, &found};
+  if (has("VK_VERSION_1_3")) instance->api.GetPhysicalDeviceFormatProperties2(handle, format, &all);
+  return found;
+}
+
 VkFormatProperties Adapter::format_properties(VkFormat format) const {
   VkFormatProperties found{};
   // A format from an extension that is off may not even be asked about.
@@ -163,7 +204,7 @@ Adapter describe(std::shared_ptr<Instance> instance, VkPhysicalDevice device, st
   Adapter adapter{.instance = std::move(instance), .handle = device, .queue_family = queue_family};
   const InstanceFunctions& api = adapter.instance->api;
   api.GetPhysicalDeviceProperties(device, &adapter.properties);
-  adapter.version = std::min({version, adapter.properties.apiVersion, newest_version});
+  adapter.version = std::min({version, adapter.properties.apiVersion, adapter.instance->newest_version()});
   require_version(adapter.properties, adapter.version);
   const auto families = enumerate<VkQueueFamilyProperties>(api.GetPhysicalDeviceQueueFamilyProperties, device);
   if (queue_family >= families.size() || (families[queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) {
@@ -179,9 +220,19 @@ Adapter describe(std::shared_ptr<Instance> instance, VkPhysicalDevice device, st
   if (adapter.has("VK_EXT_subgroup_size_control")) of_1_2.pNext = &adapter.subgroup_control;
   VkPhysicalDeviceVulkan11Properties of_1_1{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES, &of_1_2};
   VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &of_1_1};
+  // VkPhysicalDevicePortabilitySubsetPropertiesKHR, which Vulkan's headers name only on request.
+  struct {
+    std::uint32_t type;
+    void* next;
+    std::uint32_t vertex_stride_alignment;
+  } subset{1000163001, &of_1_1, 1};
+  if (adapter.has(portability_subset)) all.pNext = &subset;
   api.GetPhysicalDeviceProperties2(device, &all);
   add_properties(adapter.features, of_1_1, of_1_2);
   adapter.subgroup_stages = of_1_1.subgroupSupportedStages;
+  adapter.denormal_independence = of_1_2.denormBehaviorIndependence;
+  adapter.rounding_independence = of_1_2.roundingModeIndependence;
+  adapter.vertex_stride_alignment = subset.vertex_stride_alignment;
   adapter.largest_allocation = of_1_1.maxMemoryAllocationSize;
 
   const VkPhysicalDeviceType type = adapter.properties.deviceType;

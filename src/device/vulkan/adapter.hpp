@@ -25,6 +25,8 @@ class Instance {
   [[nodiscard]] VkInstance handle() const { return handle_; }
   /// False where the validation layer is on, and too old to know what came with this revision of Vulkan.
   [[nodiscard]] bool knows_revision(std::uint32_t revision) const { return revision <= layer_revision_; }
+  /// Of Vulkan, as far as this build and the validation layer know it.
+  [[nodiscard]] std::uint32_t newest_version() const;
   /// Throws the validation layer's first complaint since the last call, as a bug of ours.
   void throw_complaint();
 
@@ -54,13 +56,20 @@ struct Adapter {
   VkPhysicalDeviceMemoryProperties memory{};
   VkPhysicalDeviceSubgroupSizeControlProperties subgroup_control{};
   VkShaderStageFlags subgroup_stages = 0;
+  VkShaderFloatControlsIndependence denormal_independence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
+  VkShaderFloatControlsIndependence rounding_independence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
+  std::uint32_t vertex_stride_alignment = 1;
   std::uint64_t largest_allocation = 0;
   DeviceInfo info;
 
   [[nodiscard]] bool has(std::string_view feature) const { return features.contains(feature); }
   /// Refuses `what` unless the feature is on.
   void require(std::string_view feature, std::string_view what) const;
+  /// Likewise for a feature that only a portability driver may lack.
+  void require_in_subset(std::string_view feature, std::string_view what) const;
   [[nodiscard]] VkFormatProperties format_properties(VkFormat format) const;
+  /// Empty before Vulkan 1.3.
+  [[nodiscard]] VkFormatProperties3 extended_format_properties(VkFormat format) const;
 };
 
 /// A device as it is when made with `creation`. One older than Vulkan 1.2 is refused.

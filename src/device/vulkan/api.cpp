@@ -6,7 +6,7 @@
 
 namespace spry::device::vulkan {
 
-InstanceFunctions::InstanceFunctions(PFN_vkGetInstanceProcAddr find, VkInstance instance) {
+InstanceFunctions::InstanceFunctions(PFN_vkGetInstanceProcAddr find, VkInstance instance) : GetInstanceProcAddr(find) {
 #define SPRY_VULKAN_LOAD(name) (name) = reinterpret_cast<PFN_vk##name>(find(instance, "vk" #name));
   SPRY_VULKAN_INSTANCE_FUNCTIONS(SPRY_VULKAN_LOAD)
 #undef SPRY_VULKAN_LOAD

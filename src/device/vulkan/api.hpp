@@ -12,9 +12,9 @@
 #define SPRY_VULKAN_INSTANCE_FUNCTIONS(X) \
   X(CreateDebugUtilsMessengerEXT) X(CreateDevice) X(DestroyDebugUtilsMessengerEXT) X(DestroyInstance) \
   X(EnumerateDeviceExtensionProperties) X(EnumeratePhysicalDevices) X(GetDeviceProcAddr) \
-  X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceFormatProperties) X(GetPhysicalDeviceImageFormatProperties) \
+  X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceFormatProperties) X(GetPhysicalDeviceFormatProperties2) \
   X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceProperties2) \
-  X(GetPhysicalDeviceQueueFamilyProperties)
+  X(GetPhysicalDeviceImageFormatProperties) X(GetPhysicalDeviceQueueFamilyProperties)
 
 #define SPRY_VULKAN_DEVICE_FUNCTIONS(X) \
   X(AllocateCommandBuffers) X(AllocateDescriptorSets) X(AllocateMemory) X(BeginCommandBuffer) X(BindBufferMemory) \
@@ -42,6 +42,7 @@ struct InstanceFunctions {
   InstanceFunctions() = default;
   InstanceFunctions(PFN_vkGetInstanceProcAddr find, VkInstance instance);
 
+  SPRY_VULKAN_DECLARE(GetInstanceProcAddr)
   SPRY_VULKAN_INSTANCE_FUNCTIONS(SPRY_VULKAN_DECLARE)
 };
 

@@ -84,6 +84,7 @@ Batch::Batch(Context& owner, std::size_t number)
       upload(owner, MemoryUse::upload),
       scratch(owner, MemoryUse::buffer),
       readback(owner, MemoryUse::readback),
+      print_space(owner, MemoryUse::printed),
       descriptors(owner) {
   const DeviceFunctions& api = context.api;
   const VkCommandPoolCreateInfo pool_creation{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
@@ -99,7 +100,6 @@ Batch::Batch(Context& owner, std::size_t number)
 
 void Batch::show_printed() {
   if (printing.empty()) return;
-  readback.invalidate();
   print_records({printed.mapped, printed.size}, std::exchange(printing, {}), context.print_sink);
 }
 
@@ -108,7 +108,7 @@ void Batch::reset() {
   context.api.ResetFences(context.device, 1, &fence.get());
   context.api.ResetCommandPool(context.device, pool.get(), 0);
   descriptors.reset();
-  for (Arena* arena : {&upload, &scratch, &readback}) arena->reset();
+  for (Arena* arena : {&upload, &scratch, &readback, &print_space}) arena->reset();
   printing.clear();
   commands.clear();
   held.clear();

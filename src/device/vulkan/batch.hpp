@@ -76,8 +76,9 @@ struct Batch {
   Arena upload;
   Arena scratch;  // On the device.
   Arena readback;
+  Arena print_space;
   DescriptorArena descriptors;
-  Slice printed;                             // In `readback`.
+  Slice printed;                             // In `print_space`.
   std::vector<const RecordSites*> printing;  // By the number of each command that prints.
   // These keep alive what the device is using.
   std::vector<Command> commands;

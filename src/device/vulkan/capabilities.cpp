@@ -3,18 +3,14 @@
 
 #include <algorithm>
 
-#include "device/vulkan/features.hpp"
+#include "device/vulkan/feature_tables.hpp"
+#include "device/vulkan/used_features.hpp"
 #include "spirv/names.hpp"
 #include "support/error.hpp"
 #include "support/split.hpp"
 
 namespace spry::device::vulkan {
 namespace {
-
-struct CapabilityNeed {
-  std::uint32_t capability;
-  std::string_view any_of = {};  // Empty where nothing is needed.
-};
 
 constexpr CapabilityNeed capability_needs[] = {
     {spv::CapabilityMatrix},
@@ -128,9 +124,6 @@ constexpr CapabilityNeed capability_needs[] = {
     {spv::CapabilityComputeDerivativeGroupQuadsNV, "computeDerivativeGroupQuads"},
     {spv::CapabilityComputeDerivativeGroupLinearNV, "computeDerivativeGroupLinear"},
     {spv::CapabilityExpectAssumeKHR, "shaderExpectAssume"},
-    {5087, "shaderQuadControl"},     // QuadControlKHR
-    {6022, "cooperativeMatrix"},     // CooperativeMatrixKHR
-    {6029, "shaderFloatControls2"},  // FloatControls2
 
     {spv::CapabilityClipDistance, "shaderClipDistance"},
     {spv::CapabilityCullDistance, "shaderCullDistance"},
@@ -158,21 +151,27 @@ constexpr std::pair<std::string_view, std::string_view> extension_needs[] = {
     {"SPV_EXT_shader_atomic_float_add", "VK_EXT_shader_atomic_float"},
     {"SPV_EXT_shader_atomic_float_min_max", "VK_EXT_shader_atomic_float2"},
     {"SPV_EXT_shader_image_int64", "VK_EXT_shader_image_atomic_int64"},
+    {"SPV_EXT_float8", "VK_EXT_shader_float8"},
+    {"SPV_EXT_replicated_composites", "VK_EXT_shader_replicated_composites"},
+    {"SPV_KHR_bfloat16", "VK_KHR_shader_bfloat16"},
+    {"SPV_KHR_compute_shader_derivatives", "VK_KHR_compute_shader_derivatives VK_NV_compute_shader_derivatives"},
     {"SPV_KHR_expect_assume", "VK_KHR_shader_expect_assume"},
     {"SPV_KHR_float_controls", ""},
     {"SPV_KHR_float_controls2", "VK_KHR_shader_float_controls2"},
     {"SPV_KHR_integer_dot_product", "VK_KHR_shader_integer_dot_product"},
-    {"SPV_KHR_maximal_reconvergence", "VK_KHR_shader_maximal_reconvergence"},
+    {"SPV_KHR_maximal_reconvergence", "shaderMaximalReconvergence"},
     {"SPV_KHR_no_integer_wrap_decoration", ""},
     {"SPV_KHR_non_semantic_info", "VK_KHR_shader_non_semantic_info"},
     {"SPV_KHR_physical_storage_buffer", ""},
     {"SPV_KHR_post_depth_coverage", "VK_EXT_post_depth_coverage"},
     {"SPV_KHR_quad_control", "VK_KHR_shader_quad_control"},
+    {"SPV_KHR_relaxed_extended_instruction", "shaderRelaxedExtendedInstruction"},
     {"SPV_KHR_shader_ballot", "VK_EXT_shader_subgroup_ballot"},
     {"SPV_KHR_subgroup_rotate", "VK_KHR_shader_subgroup_rotate"},
     {"SPV_KHR_subgroup_uniform_control_flow", "shaderSubgroupUniformControlFlow shaderMaximalReconvergence"},
     {"SPV_KHR_subgroup_vote", "VK_EXT_shader_subgroup_vote"},
     {"SPV_KHR_terminate_invocation", "shaderTerminateInvocation"},
+    {"SPV_NV_compute_shader_derivatives", "VK_KHR_compute_shader_derivatives VK_NV_compute_shader_derivatives"},
     // These only annotate, and are taken out of what the driver gets, or became part of SPIR-V 1.4 and 1.5.
     {"SPV_EXT_physical_storage_buffer", ""},
     {"SPV_GOOGLE_decorate_string", ""},
@@ -183,6 +182,15 @@ constexpr std::pair<std::string_view, std::string_view> extension_needs[] = {
 bool has_any(const FeatureSet& features, std::string_view names) {
   return names.empty() ||
          std::ranges::any_of(parts_between(names, " "), [&](auto name) { return features.contains(name); });
+}
+
+bool allows_capability(const FeatureSet& features, std::uint32_t capability) {
+  for (const std::span<const CapabilityNeed> rows :
+       {std::span<const CapabilityNeed>(capability_needs), newer_tables().capability_needs}) {
+    const auto row = std::ranges::find(rows, capability, &CapabilityNeed::capability);
+    if (row != rows.end()) return has_any(features, row->any_of);
+  }
+  return false;
 }
 
 bool allows_extension(const FeatureSet& features, std::string_view name) {
@@ -201,11 +209,7 @@ std::vector<std::string> missing_for(const spirv::Module& module, const FeatureS
     missing.push_back(fmt::format("SPIR-V {}.{}", module.version() >> 16 & 0xFF, module.version() >> 8 & 0xFF));
   }
   for (const spv::Capability capability : module.capabilities()) {
-    const auto* need =
-        std::ranges::find(capability_needs, static_cast<std::uint32_t>(capability), &CapabilityNeed::capability);
-    if (need == std::end(capability_needs) || !has_any(features, need->any_of)) {
-      missing.push_back(spirv::name_of(capability));
-    }
+    if (!allows_capability(features, capability)) missing.push_back(spirv::name_of(capability));
   }
   for (const spirv::Instruction& instruction : module.instructions()) {
     if (instruction.opcode == spv::OpMemoryModel) break;
@@ -213,6 +217,8 @@ std::vector<std::string> missing_for(const spirv::Module& module, const FeatureS
       missing.emplace_back(instruction.string(0));
     }
   }
+  if (!missing.empty()) return missing;
+  std::ranges::set_difference(features_used(module), features, std::back_inserter(missing));
   return missing;
 }
 

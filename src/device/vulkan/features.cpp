@@ -4,19 +4,11 @@
 #include <cstring>
 
 #include "device/vulkan/adapter.hpp"
+#include "device/vulkan/feature_tables.hpp"
 #include "support/split.hpp"
 
 namespace spry::device::vulkan {
 namespace {
-
-/// A structure of features.
-struct FeatureBlock {
-  std::uint32_t type;
-  /// Its booleans in order. We leave off those marked with a minus, and any after the last that is named.
-  std::string_view names;
-  std::string_view extension = {};  // Empty where every device that we take has the structure.
-  std::uint32_t revision = 0;  // Of Vulkan, where the structure is newer than the oldest headers that we build with.
-};
 
 #define SPRY_TYPE(name) VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name
 
@@ -93,12 +85,16 @@ constexpr FeatureBlock requested_blocks[] = {
      "workgroupMemoryExplicitLayout workgroupMemoryExplicitLayoutScalarBlockLayout "
      "workgroupMemoryExplicitLayout8BitAccess workgroupMemoryExplicitLayout16BitAccess",
      "VK_KHR_workgroup_memory_explicit_layout"},
-    {1000235000, "shaderQuadControl", "VK_KHR_shader_quad_control", 276},
+    // A driver that offers this must have it turned on. Vulkan's headers name its structure only on request.
+    {1000163000,
+     "constantAlphaColorBlendFactors - - - imageView2DOn3DImage multisampleArrayImage mutableComparisonSamplers "
+     "pointPolygons samplerMipLodBias separateStencilMaskRef shaderSampleRateInterpolationFunctions - - triangleFans "
+     "vertexAttributeAccessBeyondStride",
+     portability_subset},
+    // Outdated headers lack these, but a build with them can use them all the same.
     {1000416000, "shaderSubgroupRotate shaderSubgroupRotateClustered", "VK_KHR_shader_subgroup_rotate", 276},
     {1000434000, "shaderMaximalReconvergence", "VK_KHR_shader_maximal_reconvergence", 276},
     {1000470000, "maintenance5", "VK_KHR_maintenance5", 260},
-    {1000506000, "cooperativeMatrix", "VK_KHR_cooperative_matrix", 255},
-    {1000528000, "shaderFloatControls2", "VK_KHR_shader_float_controls2", 276},
     {1000544000, "shaderExpectAssume", "VK_KHR_shader_expect_assume", 276},
 };
 
@@ -108,6 +104,9 @@ constexpr FeatureBlock host_blocks[] = {
      "robustImageAccess - - - - shaderDemoteToHelperInvocation shaderTerminateInvocation subgroupSizeControl "
      "computeFullSubgroups - - shaderZeroInitializeWorkgroupMemory dynamicRendering shaderIntegerDotProduct "
      "maintenance4"},
+    {55,  // Vulkan 1.4's.
+     "- shaderSubgroupRotate shaderSubgroupRotateClustered shaderFloatControls2 shaderExpectAssume - - - - - - - - "
+     "indexTypeUint8 - maintenance5"},
     {SPRY_TYPE(16BIT_STORAGE_FEATURES),
      "storageBuffer16BitAccess uniformAndStorageBuffer16BitAccess storagePushConstant16 storageInputOutput16"},
     {SPRY_TYPE(8BIT_STORAGE_FEATURES),
@@ -143,7 +142,7 @@ constexpr std::string_view plain_extensions =
     "VK_KHR_shader_non_semantic_info "
     "VK_NV_shader_subgroup_partitioned";
 
-/// Extensions that are part of Vulkan 1.2, and of 1.3. One whose feature is optional there follows it after a colon.
+/// Extensions that are part of each version of Vulkan. One whose feature is optional there follows it after a colon.
 constexpr std::string_view part_of_1_2 =
     "VK_VERSION_1_2 VK_KHR_16bit_storage VK_KHR_8bit_storage VK_KHR_buffer_device_address:bufferDeviceAddress "
     "VK_KHR_depth_stencil_resolve VK_KHR_device_group VK_KHR_maintenance1 VK_KHR_maintenance2 VK_KHR_maintenance3 "
@@ -157,6 +156,15 @@ constexpr std::string_view part_of_1_3 =
     "VK_VERSION_1_3 VK_KHR_dynamic_rendering VK_EXT_image_robustness VK_KHR_maintenance4 "
     "VK_EXT_shader_demote_to_helper_invocation VK_KHR_shader_integer_dot_product VK_KHR_shader_non_semantic_info "
     "VK_KHR_shader_terminate_invocation VK_EXT_subgroup_size_control VK_KHR_zero_initialize_workgroup_memory";
+constexpr std::string_view part_of_1_4 =
+    "VK_VERSION_1_4 VK_KHR_index_type_uint8 VK_KHR_maintenance5 VK_KHR_shader_expect_assume "
+    "VK_KHR_shader_float_controls2 VK_KHR_shader_subgroup_rotate";
+
+std::vector<FeatureBlock> all_requested_blocks() {
+  std::vector<FeatureBlock> rows(std::begin(requested_blocks), std::end(requested_blocks));
+  std::ranges::copy(newer_tables().requested_blocks, std::back_inserter(rows));
+  return rows;
+}
 
 void add_flags(FeatureSet& features, std::string_view names, const void* flags) {
   const auto* next = static_cast<const std::byte*>(flags);
@@ -189,8 +197,11 @@ FeatureRequest::FeatureRequest(const Instance& instance, VkPhysicalDevice device
   for (const std::string_view name : parts_between(plain_extensions, " ")) turn_on(name);
 
   std::vector<std::string_view> names;
-  for (const FeatureBlock& row : requested_blocks) {
+  std::set<std::uint32_t> types;
+  for (const FeatureBlock& row : all_requested_blocks()) {
     if (!instance.knows_revision(row.revision) || !turn_on(row.extension)) continue;
+    // A vendor's extension and Khronos's may share a structure.
+    if (!types.insert(row.type).second) continue;
     Block* previous = blocks_.empty() ? nullptr : &blocks_.back();
     blocks_.push_back({.header = {static_cast<VkStructureType>(row.type), nullptr}});
     if (previous != nullptr) previous->header.pNext = &blocks_.back().header;
@@ -220,15 +231,16 @@ FeatureSet enabled_features(const VkDeviceCreateInfo* creation, std::uint32_t ve
     features.insert(creation->ppEnabledExtensionNames,
                     creation->ppEnabledExtensionNames + creation->enabledExtensionCount);
     if (creation->pEnabledFeatures != nullptr) add_flags(features, core_names, creation->pEnabledFeatures);
+    std::vector<FeatureBlock> rows = all_requested_blocks();
+    rows.insert(rows.end(), std::begin(host_blocks), std::end(host_blocks));
     for (const auto* block = static_cast<const VkBaseInStructure*>(creation->pNext); block; block = block->pNext) {
-      for (const auto rows : {std::span<const FeatureBlock>(requested_blocks), {host_blocks}}) {
-        const auto row = std::ranges::find(rows, static_cast<std::uint32_t>(block->sType), &FeatureBlock::type);
-        if (row != rows.end()) add_flags(features, row->names, block + 1);
-      }
+      const auto row = std::ranges::find(rows, static_cast<std::uint32_t>(block->sType), &FeatureBlock::type);
+      if (row != rows.end()) add_flags(features, row->names, block + 1);
     }
   }
   add_promoted(features, part_of_1_2);
   if (version >= VK_API_VERSION_1_3) add_promoted(features, part_of_1_3);
+  if (version >= VK_MAKE_API_VERSION(0, 1, 4, 0)) add_promoted(features, part_of_1_4);
   return features;
 }
 
@@ -242,6 +254,7 @@ void add_properties(FeatureSet& features, const VkPhysicalDeviceVulkan11Properti
     }
     bit *= 2;
   }
+  add_flags(features, "quadOperationsInAllStages", &subgroups.subgroupQuadOperationsInAllStages);
   std::string names;
   for (const std::string_view control : parts_between(
            "SignedZeroInfNanPreserve DenormPreserve DenormFlushToZero RoundingModeRTE RoundingModeRTZ", " ")) {

@@ -18,6 +18,9 @@ class Instance;
 /// device's version is included.
 using FeatureSet = std::set<std::string, std::less<>>;
 
+/// The extension of a driver that lacks parts of Vulkan, such as one that runs over Metal.
+constexpr std::string_view portability_subset = "VK_KHR_portability_subset";
+
 /// Everything that a device has and that a shader or a pipeline of ours can need, ready for `vkCreateDevice`.
 class FeatureRequest {
  public:
@@ -47,7 +50,8 @@ FeatureSet enabled_features(const VkDeviceCreateInfo* creation, std::uint32_t ve
 void add_properties(FeatureSet& features, const VkPhysicalDeviceVulkan11Properties& subgroups,
                     const VkPhysicalDeviceVulkan12Properties& floats);
 
-/// The capabilities, extensions and version of a module that these features do not allow.
+/// The capabilities, extensions and version of a valid module that these features do not allow. If they allow all, the
+/// other features that its instructions need.
 std::vector<std::string> missing_for(const spirv::Module& module, const FeatureSet& features);
 
 }  // namespace spry::device::vulkan

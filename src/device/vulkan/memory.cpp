@@ -38,6 +38,7 @@ std::optional<std::uint32_t> choose_type(const Context& context, std::uint32_t a
   const Adapter& adapter = context.adapter;
   if (use == MemoryUse::upload) return find_type(adapter, allowed, {coherent});
   if (use == MemoryUse::readback) return find_type(adapter, allowed, {cached | coherent, cached, coherent});
+  if (use == MemoryUse::printed) return find_type(adapter, allowed, {cached | coherent, coherent});
   if (is_mapped(context, use)) return find_type(adapter, allowed, {local | cached | coherent, coherent});
   return find_type(adapter, allowed, {local, 0});
 }
@@ -136,7 +137,7 @@ BoundBuffer::BoundBuffer(Context& context, std::uint64_t size, MemoryUse use) {
   }
   VkBufferUsageFlags usage =
       VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
-  if (use != MemoryUse::readback) {
+  if (use != MemoryUse::readback && use != MemoryUse::printed) {
     usage |= VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
              VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
              VK_BUFFER_USAGE_INDEX_BUFFER_BIT;

@@ -17,7 +17,8 @@ enum class MemoryUse {
   buffer,    // On the device. Mapped as well where the context is unified.
   image,     // On the device, and never in a block with buffers, so that their granularity does not matter.
   upload,    // Mapped and coherent.
-  readback,  // Mapped, and cached by the host where that can be had.
+  readback,  // Mapped, and cached by the host where that can be had. It may not be coherent, so the host only reads it.
+  printed,   // Mapped and coherent, since both sides write it. Cached too, where that can be had.
 };
 
 /// Whether the device's own memory is the host's, and as quick for the host to read.

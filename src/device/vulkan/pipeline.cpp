@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/vulkan/cooperative_matrices.hpp"
 #include "support/hash.hpp"
 
 namespace spry::device::vulkan {
@@ -143,7 +144,9 @@ Owned<VkPipeline> Pipeline::create_with_disk_cache(VkPipelineLayout layout) cons
 }
 
 VulkanComputePipeline::VulkanComputePipeline(std::shared_ptr<Context> context, const ComputeDescription& description)
-    : Pipeline(std::move(context), {&description.shader, 1}), full_subgroups_(description.full_subgroups) {
+    : Pipeline(std::move(context), {&description.shader, 1}),
+      // Vulkan spreads a cooperative matrix over a whole subgroup.
+      full_subgroups_(description.full_subgroups || has_cooperative_matrices(*description.shader.module)) {
   const Adapter& adapter = this->context().adapter;
   const DeviceLimits& limits = adapter.info.limits;
   const std::string& file = signature().file;
@@ -160,6 +163,10 @@ VulkanComputePipeline::VulkanComputePipeline(std::shared_ptr<Context> context, c
   }
   if (full_subgroups_) {
     adapter.require("computeFullSubgroups", file + ": requiring full subgroups");
+    if (x % size != 0 && !description.full_subgroups) {
+      unsupported("{}: cooperative matrices on {} need a group that is a multiple of {} wide, not {}", file,
+                  adapter.info.id, size, x);
+    }
     if (x % size != 0) bad_request("{}: full subgroups of {} cannot fill a group that is {} wide", file, size, x);
   }
   build_now();

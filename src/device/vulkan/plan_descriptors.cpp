@@ -113,6 +113,7 @@ class DescriptorWriter {
     const auto usage = storage ? VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT : VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT;
     plan_.use(texels.range, usage, slot_->written, uses_);
     descriptor.texels = own<VulkanBuffer>(context_, *texels.range.buffer).view(texels, storage);
+    if (storage) require_use_without_format(*texels.format, &VkFormatProperties3::bufferFeatures);
   }
 
   void fill(Descriptor& descriptor, const TextureView& view) {
@@ -139,7 +140,32 @@ class DescriptorWriter {
     const bool integers = std::ranges::all_of(signature_.slots, [](const SlotLayout& slot) {
       return slot.type != VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE || holds_integers(slot);
     });
-    descriptor.image.sampler = own<VulkanSampler>(context_, *sampler).handle(integers);
+    const bool any_integers = std::ranges::any_of(signature_.slots, [](const SlotLayout& slot) {
+      return slot.type == VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE && holds_integers(slot);
+    });
+    const auto& ours = own<VulkanSampler>(context_, *sampler);
+    if (any_integers && !integers && ours.has_opaque_border()) {
+      unsupported(
+          "{}: on {} an opaque border is for either integer or float textures, and the shader has both; "
+          "combine this sampler with its texture",
+          place(), context_.id());
+    }
+    descriptor.image.sampler = ours.handle(integers);
+  }
+
+  /// A device without the features for all formats may still have them for some.
+  void require_use_without_format(const format::Format& format,
+                                  VkFormatFeatureFlags2 VkFormatProperties3::* tiling) const {
+    if (!slot_->image->format.empty()) return;
+    const Adapter& adapter = context_.adapter;
+    const auto require = [&](std::string_view feature, VkFormatFeatureFlags2 bit) {
+      if (adapter.has(feature) || (adapter.extended_format_properties(to_vulkan(format)).*tiling & bit) != 0) return;
+      adapter.require(feature, fmt::format("{} declares no format, so giving it {}", place(), format.name));
+    };
+    if (slot_->read)
+      require("shaderStorageImageReadWithoutFormat", VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT);
+    if (slot_->written)
+      require("shaderStorageImageWriteWithoutFormat", VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT);
   }
 
   const VulkanTexture& fill_image(Descriptor& descriptor, const TextureView& view, bool storage) {
@@ -149,6 +175,7 @@ class DescriptorWriter {
     const VulkanTexture& texture =
         plan_.use(*view.texture, view.first_level, levels,
                   storage ? VK_IMAGE_USAGE_STORAGE_BIT : VK_IMAGE_USAGE_SAMPLED_BIT, slot_->written, uses_);
+    if (storage) require_use_without_format(texture.stored(), &VkFormatProperties3::optimalTilingFeatures);
     VkImageAspectFlags aspect = texture.aspects();
     if (texture.format().depth && texture.format().stencil) {
       aspect = view.stencil ? VK_IMAGE_ASPECT_STENCIL_BIT : VK_IMAGE_ASPECT_DEPTH_BIT;
@@ -172,7 +199,7 @@ std::vector<Slice> Plan::print_slices(const Pipeline& pipeline, Uses& uses) {
   if (!pipeline.signature().prints) return {};
   Slice& buffer = batch_.printed;
   const bool is_first = batch_.printing.empty();
-  if (is_first) buffer = batch_.readback.take(print_buffer_bytes, context_.limits().minStorageBufferOffsetAlignment);
+  if (is_first) buffer = batch_.print_space.take(print_buffer_bytes, context_.limits().minStorageBufferOffsetAlignment);
   uses.push_back({buffer.buffer, true, buffer.offset, buffer.offset + buffer.size});
   if (is_first) {
     std::memset(buffer.mapped, 0, print_header_bytes);  // The host may record commands and never submit them.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "device/vulkan/pipeline.hpp"
 #include "device/vulkan/texture.hpp"
@@ -39,6 +40,24 @@ void require_features(const RenderState& state, const Adapter& adapter) {
   }
 }
 
+void require_portable(const RenderState& state, const Adapter& adapter) {
+  if (state.topology == Topology::triangle_fan) adapter.require_in_subset("triangleFans", "a fan");
+  if (state.polygon_mode == PolygonMode::point) adapter.require_in_subset("pointPolygons", "drawing corners");
+  const auto masks_and_reference = [](const StencilFace& face) {
+    return std::tuple(face.compare_mask, face.write_mask, face.reference);
+  };
+  if (masks_and_reference(state.stencil_front) != masks_and_reference(state.stencil_back)) {
+    adapter.require_in_subset("separateStencilMaskRef", "a stencil reference or mask for each face");
+  }
+  for (const ColorTarget& target : state.targets) {
+    const Blend blend = target.blend.value_or(Blend{});
+    for (const BlendFactor factor : {blend.color.source, blend.color.destination}) {
+      if (factor != BlendFactor::constant_alpha && factor != BlendFactor::one_minus_constant_alpha) continue;
+      adapter.require_in_subset("constantAlphaColorBlendFactors", "blending colours by the constant's alpha");
+    }
+  }
+}
+
 void require_target(const std::string& name, VkFormatFeatureFlags needed, std::string_view action,
                     const Adapter& adapter) {
   if (name.empty()) return;
@@ -69,7 +88,14 @@ void require_vertex_layouts(const std::vector<VertexLayout>& layouts, const Adap
   at_most("the number of vertex buffers", layouts.size(), limits.maxVertexInputBindings);
   for (const VertexLayout& layout : layouts) {
     at_most("a vertex's stride", layout.stride, limits.maxVertexInputBindingStride);
+    if (layout.stride % adapter.vertex_stride_alignment != 0) {
+      unsupported("a vertex's stride on {} is a multiple of {}, not {}", adapter.info.id,
+                  adapter.vertex_stride_alignment, layout.stride);
+    }
     for (const VertexAttribute& attribute : layout.attributes) {
+      if (attribute.offset + format::named(attribute.format).bytes > layout.stride) {
+        adapter.require_in_subset("vertexAttributeAccessBeyondStride", "a vertex input that ends past its stride");
+      }
       at_most("a vertex input's location", attribute.location, limits.maxVertexInputAttributes - 1);
       at_most("a vertex input's offset", attribute.offset, limits.maxVertexInputAttributeOffset);
       const VkFormat format = to_vulkan(format::named(attribute.format));
@@ -193,6 +219,7 @@ VulkanRenderPipeline::VulkanRenderPipeline(std::shared_ptr<Context> context, con
   const Adapter& adapter = this->context().adapter;
   const VkPhysicalDeviceLimits& limits = adapter.properties.limits;
   require_features(state_, adapter);
+  require_portable(state_, adapter);
   require_targets(state_, adapter);
   require_vertex_layouts(vertex_layouts_, adapter);
   const Shader& vertex = description.vertex;

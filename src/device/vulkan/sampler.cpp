@@ -20,6 +20,8 @@ VulkanSampler::VulkanSampler(std::shared_ptr<Context> context, const SamplerOpti
   if (uses(AddressMode::mirror_clamp)) {
     owner.adapter.require("VK_KHR_sampler_mirror_clamp_to_edge", "the address mode mirror_clamp");
   }
+  if (state.compare) owner.adapter.require_in_subset("mutableComparisonSamplers", "a sampler that compares");
+  if (state.level_bias != 0) owner.adapter.require_in_subset("samplerMipLodBias", "a sampler's level bias");
   const float most_bias = owner.limits().maxSamplerLodBias;
   VkSamplerCreateInfo creation{.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
                                .magFilter = static_cast<VkFilter>(state.mag_filter),
@@ -41,6 +43,7 @@ VulkanSampler::VulkanSampler(std::shared_ptr<Context> context, const SamplerOpti
   sampler_ = make();
   creation.borderColor = static_cast<VkBorderColor>(creation.borderColor + 1);
   if (uses(AddressMode::border)) with_integer_border_ = make();
+  has_opaque_border_ = uses(AddressMode::border) && state.border != BorderColor::transparent_black;
   filters_ = !state.compare && (state.mag_filter == Filter::linear || state.min_filter == Filter::linear ||
                                 state.mip_filter == Filter::linear);
 }

@@ -16,10 +16,12 @@ class VulkanSampler final : public Sampler, public OnDevice {
   [[nodiscard]] VkSampler handle(bool integer_texels) const;
   /// Whether it is known to blend texels.
   [[nodiscard]] bool filters() const { return filters_; }
+  [[nodiscard]] bool has_opaque_border() const { return has_opaque_border_; }
 
  private:
   Owned<VkSampler> sampler_;
   Owned<VkSampler> with_integer_border_;  // Null where the border is never read.
+  bool has_opaque_border_ = false;
   bool filters_ = false;
 };
 

@@ -8,7 +8,10 @@
 #include <unordered_set>
 
 #include "device/entry_code.hpp"
+#include "device/vulkan/cooperative_matrices.hpp"
 #include "device/vulkan/reconvergence.hpp"
+#include "device/vulkan/used_features.hpp"
+#include "spirv/names.hpp"
 #include "spirv/validate.hpp"
 #include "spirv/writer.hpp"
 #include "support/error.hpp"
@@ -75,37 +78,61 @@ void require_shared_memory(const Module& module, const Shader& shader, const Ada
   }
 }
 
-/// Float controls are offered for each width apart.
-void require_float_controls(const Module& module, const Adapter& adapter) {
-  constexpr std::string_view controls[] = {"DenormPreserve", "DenormFlushToZero", "SignedZeroInfNanPreserve",
-                                           "RoundingModeRTE", "RoundingModeRTZ"};
-  for (const Instruction& mode : module.instructions()) {
-    if (mode.opcode != spv::OpExecutionMode) continue;
-    const std::uint32_t control = mode.operand(1) - spv::ExecutionModeDenormPreserve;
-    if (control < std::size(controls)) {
-      adapter.require(fmt::format("shader{}Float{}", controls[control], mode.operand(2)), module.name());
+/// Whether floats of different widths may take both of two opposite modes is up to the device.
+void require_independent(const Module& module, const Shader& shader, spv::ExecutionMode one, spv::ExecutionMode other,
+                         VkShaderFloatControlsIndependence independence, const Adapter& adapter) {
+  if (independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL) return;
+  const Id entry = entry_point_of(module, shader).operand(1);
+  const auto is_set = [&](spv::ExecutionMode mode) {
+    return std::ranges::any_of(module.instructions(), [&](const Instruction& each) {
+      return each.opcode == spv::OpExecutionMode && each.operand(0) == entry && each.operand(1) == mode &&
+             (each.operand(2) != 32 || independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE);
+    });
+  };
+  if (!is_set(one) || !is_set(other)) return;
+  unsupported("{} needs {} for one width of floats and {} for another, which {} cannot set apart", module.name(),
+              spirv::name_of(one), spirv::name_of(other), adapter.info.id);
+}
+
+/// A device may have subgroup operations in some stages only.
+void require_in_stage(const Module& module, const Shader& shader, const Adapter& adapter) {
+  const VkShaderStageFlagBits stage = stage_of(shader);
+  for (const Id function : functions_reached(module, entry_point_of(module, shader))) {
+    for (const Instruction& instruction : module.function(function)) {
+      if (!is_subgroup_operation(instruction.opcode)) continue;
+      if ((adapter.subgroup_stages & stage) == 0) {
+        unsupported("{}: {} has no subgroup operations in this stage", module.name(), adapter.info.id);
+      }
+      if (stage == VK_SHADER_STAGE_VERTEX_BIT && (instruction.opcode == spv::OpGroupNonUniformQuadBroadcast ||
+                                                  instruction.opcode == spv::OpGroupNonUniformQuadSwap)) {
+        adapter.require("quadOperationsInAllStages", module.name() + ": a quad operation in a vertex shader");
+      }
     }
   }
 }
 
 /// What the validator cannot know, since it depends on the device.
 void require_of_device(const Module& module, const Shader& shader, const Adapter& adapter) {
-  require_float_controls(module, adapter);
+  require_independent(module, shader, spv::ExecutionModeDenormPreserve, spv::ExecutionModeDenormFlushToZero,
+                      adapter.denormal_independence, adapter);
+  require_independent(module, shader, spv::ExecutionModeRoundingModeRTE, spv::ExecutionModeRoundingModeRTZ,
+                      adapter.rounding_independence, adapter);
   const VkShaderStageFlagBits stage = stage_of(shader);
+  require_listed_matrices(module, stage, adapter);
   if (stage == VK_SHADER_STAGE_COMPUTE_BIT) return require_shared_memory(module, shader, adapter);
   if (std::ranges::any_of(shader.entry().bindings, is_written) || prints(shader)) {
     adapter.require(stage == VK_SHADER_STAGE_VERTEX_BIT ? "vertexPipelineStoresAndAtomics" : "fragmentStoresAndAtomics",
                     module.name() + ": printing, or writing to a buffer or image, while drawing");
   }
-  if (module.declares(spv::CapabilityGroupNonUniform) && shader.manifest->entries.size() == 1 &&
-      (adapter.subgroup_stages & stage) == 0) {
-    unsupported("{}: {} has no subgroup operations in this stage", module.name(), adapter.info.id);
+  if (module.declares(spv::CapabilityInterpolationFunction)) {
+    adapter.require_in_subset("shaderSampleRateInterpolationFunctions", module.name());
   }
+  require_in_stage(module, shader, adapter);
 }
 
 Module validated(const Module& module, const Adapter& adapter) {
   const spirv::Environment& lenient =
-      spirv::environment_named(adapter.has("VK_VERSION_1_3") ? "vulkan1.3" : "vulkan1.2");
+      spirv::environment_named(fmt::format("vulkan1.{}", VK_API_VERSION_MINOR(adapter.version)));
   spirv::Environment exact = lenient;
   exact.allows_scalar_layout = adapter.has("scalarBlockLayout");
   exact.allows_shared_scalar_layout = adapter.has("workgroupMemoryExplicitLayoutScalarBlockLayout");
@@ -115,6 +142,21 @@ Module validated(const Module& module, const Adapter& adapter) {
     spirv::validate(module, lenient);  // Throws if the module is at fault, rather than the device.
     unsupported("{} needs scalar block layout, which {} lacks: {}", module.name(), adapter.info.id, error.what());
   }
+}
+
+/// Two extensions give compute shaders the same derivatives, and a driver may know only one of them.
+Module with_drivers_derivatives(Module module, const Adapter& adapter) {
+  const auto is_either = [](const Instruction& instruction) {
+    return instruction.opcode == spv::OpExtension && instruction.string(0).ends_with("_compute_shader_derivatives");
+  };
+  const char* known = adapter.has("VK_NV_compute_shader_derivatives") ? "SPV_NV_compute_shader_derivatives"
+                                                                      : "SPV_KHR_compute_shader_derivatives";
+  if (std::ranges::none_of(module.instructions(), is_either)) return module;
+  spirv::Writer writer(module);
+  for (const Instruction& instruction : module.instructions()) {
+    is_either(instruction) ? writer.add(spv::OpExtension, spirv::string_words(known)) : writer.copy(instruction);
+  }
+  return writer.finish();
 }
 
 Module renumbered(const Module& module, const Signature& signature) {
@@ -157,7 +199,7 @@ Module for_driver(const Shader& shader, const Signature& signature, const Adapte
   Module valid = validated(*shader.module, adapter);
   require_of_device(valid, shader, adapter);
   if (prints(shader)) valid = with_print_buffer(valid, shader, print_set, 0, sites);
-  Module result = renumbered(valid, signature);
+  Module result = with_drivers_derivatives(renumbered(valid, signature), adapter);
   return adapter.has("shaderSubgroupUniformControlFlow") ? std::move(result)
                                                          : with_maximal_reconvergence(std::move(result));
 }

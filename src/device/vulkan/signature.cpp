@@ -35,6 +35,7 @@ void share(SlotLayout& slot, const SlotLayout& other, const std::string& file) {
   }
   slot.count = slot.count == 0 || other.count == 0 ? 0 : std::max(slot.count, other.count);
   slot.stages |= other.stages;
+  slot.read |= other.read;
   slot.written |= other.written;
   if (!slot.image) slot.image = other.image;
 }
@@ -67,6 +68,7 @@ Signature signature_of(std::span<const Shader> shaders, const Adapter& adapter) 
           .type = descriptor_type(binding, file),
           .count = binding.count.value_or(1),
           .stages = stage,
+          .read = use.access == Access::read || use.access == Access::read_write,
           .written = is_written(use),
           .image = binding.image};
       if (slot.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER &&

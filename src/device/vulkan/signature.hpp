@@ -21,6 +21,7 @@ struct SlotLayout {
   VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
   std::uint32_t count = 1;  // Zero for an unsized array.
   VkShaderStageFlags stages = 0;
+  bool read = false;
   bool written = false;
   std::optional<ImageType> image;
 };

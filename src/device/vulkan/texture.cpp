@@ -64,6 +64,11 @@ bool can_make(const Adapter& adapter, const VkImageCreateInfo& image) {
       !adapter.has("shaderStorageImageMultisample")) {
     return false;
   }
+  if (adapter.has(portability_subset)) {
+    if (image.samples != 1 && image.arrayLayers != 1 && !adapter.has("multisampleArrayImage")) return false;
+    if ((image.flags & VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT) != 0 && !adapter.has("imageView2DOn3DImage"))
+      return false;
+  }
   VkImageFormatProperties most{};
   return adapter.instance->api.GetPhysicalDeviceImageFormatProperties(adapter.handle, image.format, image.imageType,
                                                                       image.tiling, image.usage, image.flags,
