@@ -87,6 +87,7 @@ class Encoder::Binder {
       case pixel_height: return std::bit_cast<std::uint32_t>(2 / draw_->viewport.height);
       case base_vertex: return draw_->indices ? draw_->base_vertex : draw_->first;
       case base_instance: return draw_->first_instance;
+      case zero: return 0;
       case buffer_bytes: break;
     }
     const Resource& resource = arguments_.slots[fact.slot].elements[fact.element];

@@ -125,8 +125,9 @@ class Body {
 
       default: break;
     }
-    for (const auto family : {translate_memory, translate_arithmetic, translate_composite, translate_maths,
-                              translate_image, translate_sampling, translate_synchronisation, translate_subgroup}) {
+    for (const auto family :
+         {translate_memory, translate_precise, translate_arithmetic, translate_composite, translate_maths,
+          translate_image, translate_sampling, translate_synchronisation, translate_subgroup}) {
       if (family(translator_, instruction)) return;
     }
     translator_.refuse(spirv::name_of(instruction.opcode));

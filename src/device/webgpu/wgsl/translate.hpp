@@ -92,7 +92,7 @@ struct Resource {
 
 /// One word about a call that WGSL has no built-in for.
 struct Fact {
-  enum class Kind { buffer_bytes, y_sign, depth_reversed, pixel_width, pixel_height, base_vertex, base_instance };
+  enum class Kind { buffer_bytes, y_sign, depth_reversed, pixel_width, pixel_height, base_vertex, base_instance, zero };
 
   Kind kind = Kind::buffer_bytes;
   std::size_t slot = 0;

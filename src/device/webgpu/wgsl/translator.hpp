@@ -203,6 +203,7 @@ Texts encode_texel(Translator& translator, const format::Format& format, const s
 void translate_function(Translator& translator, const Translator::Callee& callee);
 
 // Each family gives whether the instruction is one of its own.
+bool translate_precise(Translator& translator, const Instruction& instruction);
 bool translate_arithmetic(Translator& translator, const Instruction& instruction);
 bool translate_composite(Translator& translator, const Instruction& instruction);
 bool translate_maths(Translator& translator, const Instruction& instruction);
