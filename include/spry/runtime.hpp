@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,7 +32,7 @@ class SPRY_API Program {
  public:
   [[nodiscard]] const Module& module() const;
   [[nodiscard]] const Manifest& manifest() const;
-  /// The one that loaded it, unless that is the default runtime and sent a kernel to the CPU device.
+  /// The one that loaded it, unless that is the default runtime and sent it to the CPU device.
   [[nodiscard]] Runtime runtime() const;
 
   /// A kernel's program-scope variable; or a shader's block or member, by the names that bindings take. From then on
@@ -67,8 +68,11 @@ class SPRY_API Runtime {
  public:
   [[nodiscard]] const DeviceInfo& device() const;
   [[nodiscard]] Counters counters() const;
-  /// The capabilities and extensions that a module declares and the device lacks, by name.
+  /// The capabilities, extensions and features that a module needs and the device lacks, by name.
   [[nodiscard]] std::vector<std::string> lacks(const Module& module) const;
+  /// For work that this one has refused: a new runtime with the same options, on the next preferred device that will
+  /// do. None after the last, and for an adopted device.
+  [[nodiscard]] std::optional<Runtime> fallback() const;
 
   /// Validates a module, and refuses one that needs what the device lacks.
   [[nodiscard]] Program load(const Module& module) const;
@@ -119,7 +123,8 @@ struct RuntimeOptions {
 SPRY_API Runtime create_runtime(const RuntimeOptions& options = {});
 
 /// The process's default runtime, made on first use. Unless one device is required, it loads a kernel that its own
-/// device cannot take on the CPU device.
+/// device cannot take on the CPU device. If that device is among the preferred, it also gets each compute shader,
+/// pipeline and call outside a frame that the runtime's own device refuses.
 SPRY_API Runtime runtime();
 /// These two decide what later calls of `runtime` give. What the earlier runtime made stays usable.
 SPRY_API void configure(RuntimeOptions options);

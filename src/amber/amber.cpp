@@ -67,10 +67,9 @@ Result run_script(const std::filesystem::path& path, const Runtime& runtime, con
   std::string text;
   try {
     text = decode_text(read_file(path, largest_script), file);
-    std::size_t failures = 0;
     execute(parse(text, path, options), runtime, options, [&](const LineError& error) {
       add(result, Status::fail, describe(error, file, text));
-      return ++failures < most_failures;
+      return ++result.failed_expectations < most_failures;
     });
   } catch (const LineError& error) {
     end_with(result, error.kind, describe(error, file, text));

@@ -42,6 +42,7 @@ struct Result {
   /// What ended the script early, where that was not a failed expectation. After `stopped` or `internal`, the runtime
   /// may still be busy or broken.
   std::optional<ErrorKind> error;
+  std::size_t failed_expectations = 0;
 };
 
 /// Refuses a name that is not a target.

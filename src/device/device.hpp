@@ -29,6 +29,7 @@ struct DeviceOptions {
   std::uint32_t threads = 0;                  // For the CPU device; zero follows the process's limits.
   bool force_staging = false;  // For a GPU: stages every transfer, even where the host can reach its memory.
   std::function<void(std::string_view)> print;  // May be empty.
+  bool is_only_choice = true;                   // Whether it was asked for by name, and alone.
 };
 
 /// One entry of a validated module whose specialisation constants are frozen.
@@ -102,7 +103,7 @@ class Device {
 
   [[nodiscard]] virtual const DeviceInfo& info() const = 0;
   [[nodiscard]] virtual Counters counters() const = 0;
-  /// The capabilities and extensions that a module declares and the device lacks, by name.
+  /// The capabilities, extensions and features that a module needs and the device lacks, by name.
   [[nodiscard]] virtual std::vector<std::string> lacks(const spirv::Module& module) const = 0;
 
   /// Zeroed. The size may be zero.

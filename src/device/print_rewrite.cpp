@@ -6,7 +6,7 @@
 #include <set>
 
 #include "device/entry_code.hpp"
-#include "spirv/writer.hpp"
+#include "device/entry_rewriter.hpp"
 #include "support/error.hpp"
 
 namespace spry::device {
@@ -15,7 +15,6 @@ namespace {
 using spirv::Id;
 using spirv::Instruction;
 using spirv::Module;
-using Words = std::vector<std::uint32_t>;
 using Kind = PrintType::Kind;
 
 std::set<const Instruction*> reachable_calls(const Module& module, const Instruction& entry) {
@@ -28,26 +27,10 @@ std::set<const Instruction*> reachable_calls(const Module& module, const Instruc
   return calls;
 }
 
-/// Whether an instruction comes before the annotations' end.
-bool is_preamble(spv::Op opcode) {
-  constexpr spv::Op opcodes[] = {spv::OpCapability,      spv::OpExtension,       spv::OpExtInstImport,
-                                 spv::OpMemoryModel,     spv::OpEntryPoint,      spv::OpExecutionMode,
-                                 spv::OpExecutionModeId, spv::OpString,          spv::OpSourceExtension,
-                                 spv::OpSource,          spv::OpSourceContinued, spv::OpName,
-                                 spv::OpMemberName,      spv::OpModuleProcessed};
-  return std::ranges::count(opcodes, opcode) != 0;
-}
-
-class Rewriter {
+class PrintRewriter : EntryRewriter {
  public:
-  Rewriter(const Module& module, const Shader& shader, RecordSites& sites)
-      : module_(module),
-        entry_(entry_point_of(module, shader)),
-        stage_(shader.entry().stage),
-        sites_(sites),
-        writer_(module),
-        interface_(entry_.operands.begin(), entry_.operands.end()),
-        uint_(type(spv::OpTypeInt, {32, 0})) {}
+  PrintRewriter(const Module& module, const Shader& shader, RecordSites& sites)
+      : EntryRewriter(module, shader), stage_(shader.entry().stage), sites_(sites) {}
 
   Module run(std::uint32_t set, std::uint32_t binding) {
     declare_buffers(set, binding);
@@ -55,89 +38,29 @@ class Rewriter {
       code_ = &replacements_[call];
       replace(*call);
     }
-    for (const Instruction& instruction : module_.instructions()) {
-      if (!is_preamble(instruction.opcode)) write(std::exchange(decorations_, {}));
-      if (instruction.opcode == spv::OpFunction) write(std::exchange(declarations_, {}));
-      if (&instruction == &entry_) {
-        writer_.add(spv::OpEntryPoint, interface_);
-      } else if (spirv::print_dialect(module_, instruction)) {
+    write_module(entry_.operand(1), [&](const Instruction& instruction) {
+      if (spirv::print_dialect(module_, instruction)) {
         write(replacements_[&instruction]);
       } else if (is_kept(instruction)) {
         writer_.copy(instruction);
       }
-    }
+    });
     return writer_.finish();
   }
 
  private:
-  using Code = std::vector<std::pair<spv::Op, Words>>;
-
-  void write(const Code& code) {
-    for (const auto& [opcode, words] : code) writer_.add(opcode, words);
-  }
-
-  /// Other entries would have to list the new variables, and may be of a stage that lacks their built-ins.
   [[nodiscard]] bool is_kept(const Instruction& instruction) const {
     const auto is_other_set = [](const Instruction& each) {
       return each.opcode == spv::OpExtInstImport && each.string(0).starts_with("NonSemantic.") &&
              each.string(0) != spirv::debug_printf_set;
     };
     switch (instruction.opcode) {
-      case spv::OpEntryPoint: return false;
-      case spv::OpExecutionMode:
-      case spv::OpExecutionModeId: return instruction.operand(0) == entry_.operand(1);
       case spv::OpExtInstImport: return instruction.string(0) != spirv::debug_printf_set;
       case spv::OpExtension:
         return instruction.string(0) != "SPV_KHR_non_semantic_info" ||
                std::ranges::any_of(module_.instructions(), is_other_set);
       default: return true;
     }
-  }
-
-  // Declarations.
-
-  Id new_type(spv::Op opcode, Words operands) {
-    operands.insert(operands.begin(), writer_.new_id());
-    return declarations_.emplace_back(opcode, std::move(operands)).second.front();
-  }
-
-  /// A type that must not be declared twice.
-  Id type(spv::Op opcode, const Words& operands) {
-    Id& id = types_[{opcode, operands}];
-    if (id != 0) return id;
-    const auto found = std::ranges::find_if(module_.instructions(), [&](const Instruction& each) {
-      return each.opcode == opcode && std::ranges::equal(each.operands, operands);
-    });
-    return id = found != module_.instructions().end() ? found->result : new_type(opcode, operands);
-  }
-
-  Id constant(std::uint32_t value) {
-    Id& id = constants_[value];
-    if (id == 0) declarations_.emplace_back(spv::OpConstant, Words{uint_, id = writer_.new_id(), value});
-    return id;
-  }
-
-  Id variable(spv::StorageClass storage, Id pointee) {
-    const Id pointer = type(spv::OpTypePointer, {storage, pointee});
-    const Id id = writer_.new_id();
-    declarations_.emplace_back(spv::OpVariable, Words{pointer, id, storage});
-    if (storage == spv::StorageClassInput || module_.version() >= spirv::version_word(1, 4)) interface_.push_back(id);
-    return id;
-  }
-
-  void decorate(Words words) { decorations_.emplace_back(spv::OpDecorate, std::move(words)); }
-
-  Id block(spv::StorageClass storage, spv::Decoration kind, const Words& members, std::uint32_t set,
-           std::uint32_t binding) {
-    const Id structure = new_type(spv::OpTypeStruct, members);
-    decorate({structure, kind});
-    for (std::uint32_t i = 0; i < members.size(); ++i) {
-      decorations_.emplace_back(spv::OpMemberDecorate, Words{structure, i, spv::DecorationOffset, 4 * i});
-    }
-    const Id id = variable(storage, structure);
-    decorate({id, spv::DecorationDescriptorSet, set});
-    decorate({id, spv::DecorationBinding, binding});
-    return id;
   }
 
   void declare_buffers(std::uint32_t set, std::uint32_t binding) {
@@ -150,53 +73,17 @@ class Rewriter {
     command_ = block(spv::StorageClassUniform, spv::DecorationBlock, {uint_}, set, binding + 1);
   }
 
-  // Code.
-
-  Id emit(spv::Op opcode, Id result_type, Words operands) {
-    operands.insert(operands.begin(), {result_type, writer_.new_id()});
-    return code_->emplace_back(opcode, std::move(operands)).second[1];
-  }
-
-  Id word_at(spv::StorageClass storage, const Words& chain) {
-    return emit(spv::OpAccessChain, type(spv::OpTypePointer, {storage, uint_}), chain);
-  }
-
-  /// An entry may have only one variable for a built-in. Gives its value, and its type.
-  std::pair<Id, Id> load_built_in(spv::BuiltIn built_in, Id usual_type) {
-    const auto [known, is_new] = built_ins_.try_emplace(built_in, 0, usual_type);
-    auto& [input, input_type] = known->second;
-    for (const Id id : entry_.operands_from(3 + entry_.string(2).size() / 4)) {
-      if (module_.literal(id, spv::DecorationBuiltIn) != built_in) continue;
-      input = id;
-      input_type = module_.definition(module_.definition(id).type).operand(1);
-    }
-    if (input == 0) decorate({input = variable(spv::StorageClassInput, usual_type), spv::DecorationBuiltIn, built_in});
-    return {emit(spv::OpLoad, input_type, {input}), input_type};
-  }
-
   /// Three words that rise with the invocation, the slowest first. The bits of positive floats rise as they do.
   Words invocation_order() {
-    const auto words_of = [&](spv::BuiltIn built_in, Id scalar, std::uint32_t count) {
-      const auto vector_of = [&](Id component) {
-        return count == 1 ? component : type(spv::OpTypeVector, {component, count});
-      };
-      auto [value, its_type] = load_built_in(built_in, vector_of(scalar));
-      if (its_type != vector_of(uint_)) value = emit(spv::OpBitcast, vector_of(uint_), {value});
-      Words words;
-      for (std::uint32_t i = 0; i < std::min(count, 3U); ++i) {
-        words.push_back(count == 1 ? value : emit(spv::OpCompositeExtract, uint_, {value, i}));
-      }
-      return words;
-    };
     if (stage_ == Stage::vertex) {
-      return {constant(0), words_of(spv::BuiltInInstanceIndex, uint_, 1)[0],
-              words_of(spv::BuiltInVertexIndex, uint_, 1)[0]};
+      return {constant(0), built_in_words(spv::BuiltInInstanceIndex, uint_, 1)[0],
+              built_in_words(spv::BuiltInVertexIndex, uint_, 1)[0]};
     }
     if (stage_ == Stage::fragment) {
-      const Words place = words_of(spv::BuiltInFragCoord, type(spv::OpTypeFloat, {32}), 4);
+      const Words place = built_in_words(spv::BuiltInFragCoord, type(spv::OpTypeFloat, {32}), 4);
       return {constant(0), place[1], place[0]};
     }
-    const Words id = words_of(spv::BuiltInGlobalInvocationId, uint_, 3);
+    const Words id = built_in_words(spv::BuiltInGlobalInvocationId, uint_, 3);
     return {id[2], id[1], id[0]};
   }
 
@@ -261,22 +148,9 @@ class Rewriter {
     }
   }
 
-  const Module& module_;
-  const Instruction& entry_;
   Stage stage_;
   RecordSites& sites_;
-  spirv::Writer writer_;
-
-  Words interface_;  // The entry's operands.
-  Code decorations_;
-  Code declarations_;
   std::map<const Instruction*, Code> replacements_;
-  Code* code_ = nullptr;
-
-  std::map<std::pair<spv::Op, Words>, Id> types_;
-  std::map<std::uint32_t, Id> constants_;
-  std::map<spv::BuiltIn, std::pair<Id, Id>> built_ins_;
-  Id uint_;
   spv::StorageClass storage_{};
   Id buffer_ = 0;
   Id command_ = 0;
@@ -290,7 +164,7 @@ bool prints(const Shader& shader) {
 
 Module with_print_buffer(const Module& module, const Shader& shader, std::uint32_t set, std::uint32_t binding,
                          RecordSites& sites) {
-  return Rewriter(module, shader, sites).run(set, binding);
+  return PrintRewriter(module, shader, sites).run(set, binding);
 }
 
 }  // namespace spry::device

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <tuple>
 
+#include "device/folded_grid.hpp"
+#include "manifest/reflect.hpp"
 #include "runtime/compute_state.hpp"
 #include "support/error.hpp"
 
@@ -48,10 +50,12 @@ std::vector<std::string> positional_names(const device::Shader& shader) {
 
 ComputePipeline ComputeState::create(const std::shared_ptr<RuntimeState>& runtime,
                                      const device::ComputeDescription& description,
-                                     const std::optional<Sizes>& requested, const std::shared_ptr<Symbols>& symbols) {
+                                     const std::optional<Sizes>& requested, const std::shared_ptr<Symbols>& symbols,
+                                     Rebuild rebuild) {
   const auto state = std::make_shared<ComputeState>();
   state->runtime = runtime;
   state->description = description;
+  state->rebuild_ = std::move(rebuild);
   const device::Shader& shader = description.shader;
   const Entry& entry = shader.entry();
   const bool is_kernel = entry.stage == Stage::kernel;
@@ -89,6 +93,16 @@ std::shared_ptr<device::ComputePipeline> ComputeState::variant(const Sizes& size
   return variants_[size] = std::move(pipeline);
 }
 
+std::shared_ptr<device::ComputePipeline> ComputeState::folded_variant() const {
+  const std::scoped_lock lock(mutex_);
+  if (folded_) return folded_;
+  device::ComputeDescription folded = description;
+  const auto module = std::make_shared<const spirv::Module>(device::for_folded_grid(description.shader));
+  folded.shader = {module, std::make_shared<const Manifest>(manifest::reflect(*module))};
+  folded.workgroup_size = *size_;
+  return folded_ = naming_file(file(), [&] { return runtime->device().create_compute_pipeline(folded); });
+}
+
 Sizes ComputeState::group_size(const Launch& launch) const {
   if (Sizes size = launch.workgroup_size; size != Sizes{}) {
     std::replace(size.begin() + 1, size.end(), 0U, 1U);
@@ -109,13 +123,21 @@ device::Dispatch ComputeState::plan(const Launch& launch) const {
   device::Dispatch dispatch{.arguments = {.shared_bytes = launch.shared_bytes}};
   if (std::ranges::find(grid.size, 0) != grid.size.end()) return dispatch;
   const Sizes size = group_size(launch);
+  std::array<std::uint64_t, 3> counts = grid.size;
+  for (std::size_t axis = 0; axis < size.size() && grid.in_threads; ++axis) {
+    counts[axis] = (counts[axis] - 1) / size[axis] + 1;
+  }
   for (std::size_t axis = 0; axis < size.size(); ++axis) {
-    const std::uint64_t count = (grid.size[axis] - 1) / (grid.in_threads ? size[axis] : 1) + 1;
-    if (const std::uint32_t most = runtime->limits().workgroup_count[axis]; count > most) {
-      bad_request("{}: {} groups along {} are too many; {} takes at most {}", file(), count, "xyz"[axis],
+    if (const std::uint32_t most = runtime->limits().workgroup_count[axis]; counts[axis] > most) {
+      // The CPU device's limits are spry's own.
+      const bool can_fold = runtime->device().info().kind != DeviceKind::cpu;
+      if (const auto folded = can_fold ? device::fold_grid(counts, runtime->limits()) : std::nullopt) {
+        return {folded_variant(), {.slots = {folded->slot}}, folded->groups};
+      }
+      bad_request("{}: {} groups along {} are too many; {} takes at most {}", file(), counts[axis], "xyz"[axis],
                   runtime->device().info().id, most);
     }
-    dispatch.groups[axis] = static_cast<std::uint32_t>(count);
+    dispatch.groups[axis] = static_cast<std::uint32_t>(counts[axis]);
   }
   dispatch.pipeline = variant(size);
   return dispatch;
@@ -148,16 +170,27 @@ void ComputeState::record(device::Dispatch planned, device::Arguments arguments,
     arguments.slots.push_back(variable.slot);
     batch.will_write(variable.writers);
   }
+  std::ranges::move(planned.arguments.slots, std::back_inserter(arguments.slots));
   planned.arguments = std::move(arguments);
   batch.add(std::move(planned));
 }
 
+std::shared_ptr<const ComputeState> ComputeState::on_companion(const Runtime& companion) const {
+  const std::scoped_lock lock(mutex_);
+  if (!on_companion_) on_companion_ = of(rebuild_(companion));
+  return on_companion_;
+}
+
 Completion ComputeState::run(const Bindings& bindings, const Launch& launch) const {
   const std::shared_ptr<const Sources> sources = Binder::resolve(binder, bindings);
-  device::Dispatch planned = plan(launch);
-  Batch batch(*runtime);
-  record(std::move(planned), binder->arguments(*sources, batch), batch);
-  return naming_file(file(), [&] { return batch.submit(); });
+  const auto here = [&] {
+    device::Dispatch planned = plan(launch);
+    Batch batch(*runtime);
+    record(std::move(planned), binder->arguments(*sources, batch), batch);
+    return naming_file(file(), [&] { return batch.submit(); });
+  };
+  // Residents follow a call from one runtime to another.
+  return runtime->or_on_companion(here, [&](const Runtime& cpu) { return on_companion(cpu)->run(bindings, launch); });
 }
 
 Bindings ComputeState::by_position(std::span<const Value> values) const {

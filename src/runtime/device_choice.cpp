@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <optional>
 #include <ranges>
+#include <set>
 
 #include "device/vulkan/vulkan_device.hpp"
 #include "device/webgpu/webgpu_device.hpp"
@@ -70,8 +71,28 @@ class Search {
         options_{.log = options.log,
                  .threads = thread_count(options),
                  .force_staging = options.force_staging,
-                 .print = options.print} {}
+                 .print = options.print},
+        preferences_(preferred_devices(options)) {
+    options_.is_only_choice = preferences_.size() == 1 && preferences_.front() != "gpu";
+  }
 
+  /// On the first device that this search has not opened yet. The runtime keeps the search, for its fallback.
+  std::optional<Runtime> next() {
+    for (const std::string& name : preferences_) {
+      std::optional<Runtime> runtime = try_preference(name);
+      if (!runtime) continue;
+      RuntimeState::of(*runtime)->open_fallback = [rest = *this] { return Search(rest).next(); };
+      return runtime;
+    }
+    return std::nullopt;
+  }
+
+  [[noreturn]] void give_up() const {
+    if (reasons_.size() == 1) unsupported("cannot use {}", reasons_.front());
+    unsupported("no device will do:\n  {}", fmt::join(reasons_, "\n  "));
+  }
+
+ private:
   std::optional<Runtime> try_preference(const std::string& name) {
     if (name == "cpu") return try_device(name, [&] { return open_cpu(options_); });
     if (const auto index = vulkan_index(name))
@@ -83,12 +104,6 @@ class Search {
     return try_webgpu(true);
   }
 
-  [[noreturn]] void give_up() const {
-    if (reasons_.size() == 1) unsupported("cannot use {}", reasons_.front());
-    unsupported("no device will do:\n  {}", fmt::join(reasons_, "\n  "));
-  }
-
- private:
   std::nullopt_t pass_over(std::string_view name, std::string_view reason) {
     reasons_.push_back(fmt::format("{}: {}", name, reason));
     return std::nullopt;
@@ -113,6 +128,7 @@ class Search {
 
   template <class Open>
   std::optional<Runtime> try_device(std::string_view name, Open open) {
+    if (opened_.contains(name)) return std::nullopt;
     std::optional<Runtime> runtime;
     try {
       runtime = RuntimeState::wrap(open());
@@ -120,6 +136,7 @@ class Search {
       if (error.kind() == ErrorKind::internal) throw;
       return pass_over(name, error.what());
     }
+    opened_.emplace(name);
     for (const Module& program : programs_) {
       const std::vector<std::string> lacking = runtime->lacks(program);
       if (lacking.empty()) continue;
@@ -128,8 +145,10 @@ class Search {
     return runtime;
   }
 
-  const std::vector<Module>& programs_;
+  std::vector<Module> programs_;
   device::DeviceOptions options_;
+  std::vector<std::string> preferences_;
+  std::set<std::string, std::less<>> opened_;
   std::vector<std::string> reasons_;
 };
 
@@ -171,9 +190,7 @@ std::string device_that_has(const spirv::Module& module, DeviceKind refusing) {
 
 Runtime create_runtime(const RuntimeOptions& options) {
   Search search(options);
-  for (const std::string& name : preferred_devices(options)) {
-    if (auto runtime = search.try_preference(name)) return *runtime;
-  }
+  if (auto runtime = search.next()) return *runtime;
   search.give_up();
 }
 

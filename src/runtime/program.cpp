@@ -55,8 +55,13 @@ Program ProgramState::create(const Runtime& runtime, const Module& module) {
       if (const auto companion = RuntimeState::of(runtime)->open_companion())
         return create(companion->handle(), module);
     }
-    unsupported("{} needs {}, which {} lacks{}", module.name(), fmt::join(lacking, ", "), runtime.device().id,
-                device_that_has(*ModuleState::of(module).runnable(), runtime.device().kind));
+    const auto refuse = [&]() -> Program {
+      unsupported("{} needs {}, which {} lacks{}", module.name(), fmt::join(lacking, ", "), runtime.device().id,
+                  device_that_has(*ModuleState::of(module).runnable(), runtime.device().kind));
+    };
+    // A draw needs targets, which stay on the runtime that made them.
+    if (std::ranges::count(module.manifest().entries, Stage::compute, &Entry::stage) == 0) return refuse();
+    return RuntimeState::of(runtime)->or_on_companion(refuse, [&](const Runtime& cpu) { return create(cpu, module); });
   }
   return Program(std::make_shared<ProgramState>(RuntimeState::of(runtime), module));
 }
@@ -78,13 +83,19 @@ ComputePipeline ProgramState::compute(const ComputeOptions& options) {
     if (known == key) return pipeline;
   }
   const CodeOptions& code = ModuleState::of(module_).code_options();
-  ComputePipeline pipeline = ComputeState::create(runtime_,
-                                                  {.shader = shader(Stage::compute, key.entry, options.constants),
-                                                   .subgroup_size = options.subgroup_size,
-                                                   .full_subgroups = options.full_subgroups,
-                                                   .fast_math = code.fast_math,
-                                                   .debug = code.debug},
-                                                  options.workgroup_size, symbols_);
+  const auto rebuild = [module = module_, options](const Runtime& other) {
+    return other.load(module).compute(options);
+  };
+  const auto here = [&] {
+    return ComputeState::create(runtime_,
+                                {.shader = shader(Stage::compute, key.entry, options.constants),
+                                 .subgroup_size = options.subgroup_size,
+                                 .full_subgroups = options.full_subgroups,
+                                 .fast_math = code.fast_math,
+                                 .debug = code.debug},
+                                options.workgroup_size, symbols_, rebuild);
+  };
+  ComputePipeline pipeline = runtime_->or_on_companion(here, rebuild);
   compute_pipelines_.emplace_back(std::move(key), pipeline);
   return pipeline;
 }

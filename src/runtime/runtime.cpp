@@ -9,6 +9,10 @@ std::vector<std::string> Runtime::lacks(const Module& module) const {
   return state_->device().lacks(*ModuleState::of(module).runnable());
 }
 
+std::optional<Runtime> Runtime::fallback() const {
+  return state_->open_fallback ? state_->open_fallback() : std::nullopt;
+}
+
 Program Runtime::load(const Module& module) const { return ProgramState::create(*this, module); }
 
 Program Runtime::load(const std::filesystem::path& path, const LoadOptions& options) const {

@@ -1,6 +1,9 @@
 #include "runtime/runtime_state.hpp"
 
+#include <algorithm>
 #include <utility>
+
+#include "runtime/device_choice.hpp"
 
 namespace spry {
 
@@ -26,6 +29,7 @@ std::shared_ptr<device::Sampler> RuntimeState::default_sampler(Filter filter, bo
 
 void RuntimeState::allow_companion(RuntimeOptions options) {
   const std::scoped_lock lock(mutex_);
+  companion_takes_shaders_ = std::ranges::count(preferred_devices(options), "cpu") != 0;
   options.devices = {"cpu"};
   options.programs.clear();
   companion_options_ = std::move(options);

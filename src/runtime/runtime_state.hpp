@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -9,6 +10,7 @@
 #include "device/device.hpp"
 #include "runtime/pending_work.hpp"
 #include "spry/runtime.hpp"
+#include "support/refusal.hpp"
 
 namespace spry {
 
@@ -35,12 +37,32 @@ class RuntimeState : public std::enable_shared_from_this<RuntimeState> {
   /// For a texture that is bound without one.
   std::shared_ptr<device::Sampler> default_sampler(Filter filter, bool compare);
 
-  /// A companion is a CPU runtime that takes the kernels which this one cannot. It is opened when the first comes.
+  /// A companion is a CPU runtime that takes the kernels which this one cannot, and the compute shaders too if `cpu`
+  /// is among the preferred devices. It is opened when the first comes.
   void allow_companion(RuntimeOptions options);
   /// Null where none is allowed.
   std::shared_ptr<RuntimeState> open_companion();
   /// Null until it is opened.
   std::shared_ptr<RuntimeState> companion();
+  /// What `here` gives or, if that is refused, what `there` gives for a companion that takes shaders. Where both are
+  /// refused, the error is the first.
+  template <class Here, class There>
+  auto or_on_companion(const Here& here, const There& there) {
+    try {
+      return here();
+    } catch (const Error& error) {
+      if (!companion_takes_shaders_ || !is_refusal(error.kind())) throw;
+      try {
+        return there(open_companion()->handle());
+      } catch (const Error& second) {
+        if (!is_refusal(second.kind())) throw;
+      }
+      throw;
+    }
+  }
+
+  /// Opens the next preferred device. Empty for an adopted one.
+  std::function<std::optional<Runtime>()> open_fallback;
 
  private:
   std::shared_ptr<device::Device> device_;
@@ -49,6 +71,7 @@ class RuntimeState : public std::enable_shared_from_this<RuntimeState> {
   std::array<std::shared_ptr<device::Sampler>, 4> default_samplers_;
   std::optional<RuntimeOptions> companion_options_;
   std::shared_ptr<RuntimeState> companion_;
+  bool companion_takes_shaders_ = false;  // Set before the runtime is shared.
 };
 
 }  // namespace spry

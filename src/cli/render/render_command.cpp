@@ -90,9 +90,11 @@ class Render {
 
   ExitStatus perform() {
     const std::vector<Module> modules = load();
-    const Runtime runtime = session_.open();
-    return session_.naming_files(
-        [&] { return draw(runtime, session_.compile([&] { return build(runtime, modules); })); });
+    return session_.on_preferred_device(assignments_, [&](const Runtime& runtime) {
+      Render attempt = *this;  // Drawing changes the values and the canvas.
+      return session_.naming_files(
+          [&] { return attempt.draw(runtime, session_.compile([&] { return attempt.build(runtime, modules); })); });
+    });
   }
 
  private:

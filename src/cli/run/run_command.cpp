@@ -80,20 +80,21 @@ ExitStatus ComputeJob::perform(Session& session, const std::string& file,
   if (!local.empty()) compute.workgroup_size = parse_axes(local, "--local", 1);
   const Module module = session.load(options.source, file);
   refuse_drawing_stages(module);
-  const Runtime runtime = session.open();
-  const Program program = session.compile([&] { return runtime.load(module); });
-  const ComputePipeline pipeline = session.compile([&] { return program.compute(compute); });
-  const bool is_kernel = pipeline.entry().stage == Stage::kernel;
-  return session.naming_files([&] {
-    Workspace workspace(runtime, pipeline.parameters(), assignments, pipeline.manifest().pointees,
-                        is_kernel ? std::optional(program) : std::nullopt);
-    // This checks and uploads the values, so that the first repeat is timed like the others.
-    pipeline.run(workspace.bindings(), spry::groups(0));
-    const Grid grid = given_grid ? *given_grid : grid_of(workspace, threads, module, pipeline.entry(), compute);
-    // A kernel's code depends on its group size. Recording a call compiles it, outside the first repeat's time.
-    if (is_kernel) session.compile([&] { return runtime.frame().run(pipeline, workspace.bindings(), grid); });
-    return session.finish(runtime, workspace, options.outputs,
-                          [&] { return pipeline.run(workspace.bindings(), grid); });
+  return session.on_preferred_device(assignments, [&](const Runtime& runtime) {
+    const Program program = session.compile([&] { return runtime.load(module); });
+    const ComputePipeline pipeline = session.compile([&] { return program.compute(compute); });
+    const bool is_kernel = pipeline.entry().stage == Stage::kernel;
+    return session.naming_files([&] {
+      Workspace workspace(runtime, pipeline.parameters(), assignments, pipeline.manifest().pointees,
+                          is_kernel ? std::optional(program) : std::nullopt);
+      // This checks and uploads the values, so that the first repeat is timed like the others.
+      pipeline.run(workspace.bindings(), spry::groups(0));
+      const Grid grid = given_grid ? *given_grid : grid_of(workspace, threads, module, pipeline.entry(), compute);
+      // A kernel's code depends on its group size. Recording a call compiles it, outside the first repeat's time.
+      if (is_kernel) session.compile([&] { return runtime.frame().run(pipeline, workspace.bindings(), grid); });
+      return session.finish(runtime, workspace, options.outputs,
+                            [&] { return pipeline.run(workspace.bindings(), grid); });
+    });
   });
 }
 

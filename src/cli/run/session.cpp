@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <filesystem>
 #include <mutex>
 
 #include "cli/console.hpp"
@@ -11,6 +13,7 @@
 #include "cli/run/watchdog.hpp"
 #include "cli/signals.hpp"
 #include "support/error.hpp"
+#include "support/refusal.hpp"
 
 namespace spry::cli {
 namespace {
@@ -30,6 +33,13 @@ std::string labelled(const std::string& label, std::string_view text) {
   return lines;
 }
 
+/// Whether a NAME=VALUE word names a pipe or the like, which cannot be read a second time.
+bool names_stream(const std::string& word) {
+  const std::string value = word.substr(word.find('=') + 1);
+  std::error_code ignored;
+  return std::filesystem::is_other(value.substr(0, value.find(',')), ignored);
+}
+
 }  // namespace
 
 /// The lines that a shader prints: shown as they come, or kept for the JSON.
@@ -38,14 +48,14 @@ class Session::Log {
   Log(bool keep, std::string label) : keep_(keep), label_(std::move(label)) {}
 
   /// What a device says about itself while it opens is left out.
-  void start() {
+  void listen(bool on) {
     const std::scoped_lock lock(mutex_);
-    started_ = true;
+    listening_ = on;
   }
 
   void add(std::string_view line) {
     const std::scoped_lock lock(mutex_);
-    if (!started_) return;
+    if (!listening_) return;
     is_empty_ = false;
     if (keep_) {
       lines_.push_back(json_string(line));
@@ -68,7 +78,7 @@ class Session::Log {
  private:
   bool keep_;
   std::string label_;
-  bool started_ = false;
+  bool listening_ = false;
   bool is_empty_ = true;
   std::mutex mutex_;
   std::vector<std::string> lines_;
@@ -119,10 +129,23 @@ Module Session::load(const SourceOptions& source, const std::string& file) {
   }));
 }
 
-Runtime Session::open() {
-  Runtime runtime = create_runtime(runtime_options_);
-  log_->start();
-  return runtime;
+ExitStatus Session::on_preferred_device(std::span<const std::string> values,
+                                        const std::function<ExitStatus(const Runtime&)>& job) {
+  std::exception_ptr first_refusal;
+  for (auto runtime = std::optional(create_runtime(runtime_options_)); runtime; runtime = runtime->fallback()) {
+    log_->listen(true);
+    try {
+      return job(*runtime);
+    } catch (const Error& error) {
+      // A user's mistake is refused everywhere, so it ends with the message that a machine without a GPU gives.
+      if (!is_refusal(error.kind()) || runtime->device().kind == DeviceKind::cpu) throw;
+      if (has_run_ || !log_->is_empty() || std::ranges::any_of(values, names_stream)) throw;
+      if (!first_refusal) first_refusal = std::current_exception();
+    }
+    log_->listen(false);
+    dispatch_ms_.clear();
+  }
+  std::rethrow_exception(first_refusal);
 }
 
 ExitStatus Session::naming_files(const std::function<ExitStatus()>& action) const {
@@ -153,6 +176,7 @@ ExitStatus Session::finish(const Runtime& runtime, Workspace& workspace, const O
     if (!options_.json) print_result(labelled(observer_.label, findings_text(findings)));
     throw;
   }
+  has_run_ = true;
   if (!options_.source.trace.empty() && log_->is_empty()) {
     print_message(
         fmt::format("warning: nothing was traced, because no invocation or pixel {} ran\n", options_.source.trace));

@@ -60,10 +60,11 @@ std::size_t count_of(std::span<const TestResult> results, Status status) {
   return std::ranges::count_if(results, [&](const TestResult& test) { return test.result.status == status; });
 }
 
-std::string text_report(const TestResult& test) {
-  const auto& [status, message, error] = test.result;
-  return fmt::format("{} {}\n{}{}", status == Status::fail ? "FAIL" : name_of(status), test.path, message,
-                     message.empty() ? "" : "\n");
+std::string text_report(const TestResult& test, const DeviceInfo& device) {
+  const amber::Result& result = test.result;
+  return fmt::format("{} {}{}\n{}{}", result.status == Status::fail ? "FAIL" : name_of(result.status), test.path,
+                     test.device == device.id ? "" : " (on " + test.device + ")", result.message,
+                     result.message.empty() ? "" : "\n");
 }
 
 std::string text_summary(std::span<const TestResult> results, const DeviceInfo& device) {
@@ -73,8 +74,9 @@ std::string text_summary(std::span<const TestResult> results, const DeviceInfo& 
 
 std::string json_report(std::span<const TestResult> results, const DeviceInfo& device) {
   Json list = Json::array();
-  for (const auto& [path, result, seconds, findings] : results) {
+  for (const auto& [path, ran_on, result, seconds, findings] : results) {
     list.push_back({{"path", path},
+                    {"device", ran_on},
                     {"status", name_of(result.status)},
                     {"message", result.message},
                     {"seconds", seconds},

@@ -11,6 +11,7 @@ namespace spry::cli {
 
 struct TestResult {
   std::string path;
+  std::string device;  // The id of the one that gave the result.
   amber::Result result;
   double seconds = 0;
   std::vector<Finding> findings;
@@ -18,7 +19,8 @@ struct TestResult {
 
 std::size_t count_of(std::span<const TestResult> results, amber::Status status);
 
-std::string text_report(const TestResult& test);
+// `device` is the first choice.
+std::string text_report(const TestResult& test, const DeviceInfo& device);
 std::string text_summary(std::span<const TestResult> results, const DeviceInfo& device);
 std::string json_report(std::span<const TestResult> results, const DeviceInfo& device);
 std::string junit_report(std::span<const TestResult> results, const DeviceInfo& device);

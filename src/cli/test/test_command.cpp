@@ -15,6 +15,7 @@
 #include "cli/test/reports.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/refusal.hpp"
 
 namespace spry::cli {
 namespace {
@@ -90,31 +91,63 @@ void add_findings(TestResult& test, std::vector<Finding> findings) {
   test.findings = std::move(findings);
 }
 
+/// The preferred devices, each opened when the first script needs it.
+class Devices {
+ public:
+  explicit Devices(const TestOptions& options) : runtimes_{open_device(options)} {}
+
+  [[nodiscard]] const DeviceInfo& first() const { return runtimes_.front()->device(); }
+
+  /// A script that a GPU refuses goes to the next device. Where there is none, the first one's reason stands.
+  TestResult run(const fs::path& script, const amber::Options& settings) {
+    TestResult first = run_on(*runtimes_.front(), script, settings);
+    TestResult last = first;
+    for (std::size_t i = 0; runtimes_[i]->device().kind != DeviceKind::cpu && was_refused(last.result); ++i) {
+      if (i + 1 == runtimes_.size()) runtimes_.push_back(runtimes_[i]->fallback());
+      if (!runtimes_[i + 1]) return first;
+      last = run_on(*runtimes_[i + 1], script, settings);
+    }
+    return last;
+  }
+
+ private:
+  /// A wrong result on one device is never excused by another.
+  static bool was_refused(const amber::Result& result) {
+    return result.error && is_refusal(*result.error) && result.failed_expectations == 0;
+  }
+
+  static TestResult run_on(const Runtime& runtime, const fs::path& script, const amber::Options& settings) {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point start = Clock::now();
+    TestResult test{script.string(), runtime.device().id, amber::run_script(script, runtime, settings)};
+    test.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    add_findings(test, runtime.findings());
+    return test;
+  }
+
+  std::vector<std::optional<Runtime>> runtimes_;  // An empty one follows the last.
+};
+
 bool any_ended_with(std::span<const TestResult> results, ErrorKind kind) {
   return std::ranges::any_of(results, [&](const TestResult& test) { return test.result.error == kind; });
 }
 
 ExitStatus run_tests(const TestOptions& options) {
-  using Clock = std::chrono::steady_clock;
   const std::vector<fs::path> scripts = find_scripts(options.paths);
   const amber::Options settings = script_options(options);
   // A report that cannot be written is better refused before the tests than after them.
   if (!options.junit.empty()) const PendingFile trial(options.junit, "", false);
-  Runtime runtime = open_device(options);
-  const DeviceInfo device = runtime.device();
+  Devices devices(options);
+  const DeviceInfo device = devices.first();
 
   std::vector<TestResult> results;
   for (const fs::path& script : scripts) {
     const std::span last = std::span(results).last(results.empty() ? 0 : 1);
     if (any_ended_with(last, ErrorKind::stopped) || any_ended_with(last, ErrorKind::internal))
-      runtime = open_device(options);
+      devices = Devices(options);
     stop_on_interrupt(script.string());
-    const Clock::time_point start = Clock::now();
-    amber::Result result = amber::run_script(script, runtime, settings);
-    results.push_back(
-        {script.string(), std::move(result), std::chrono::duration<double>(Clock::now() - start).count()});
-    add_findings(results.back(), runtime.findings());
-    if (!options.json) print_result(text_report(results.back()));
+    results.push_back(devices.run(script, settings));
+    if (!options.json) print_result(text_report(results.back(), device));
   }
 
   print_result((options.json ? json_report : text_summary)(results, device));

@@ -122,6 +122,7 @@ std::shared_ptr<Context> Context::open(const DeviceOptions& options, bool hardwa
   if (!device.handle) unsupported("WebGPU could not make a device: {}", condensed(device.message));
   auto context = std::make_shared<Context>(std::move(device.handle), adapter.get());
   context->log = options.log;
+  context->is_only_choice = options.is_only_choice;
   return context;
 }
 

@@ -37,6 +37,7 @@ class Context {
   WGPULimits limits{};
   wgsl::Abilities abilities;
   std::function<void(std::string_view)> log;
+  bool is_only_choice = true;
 
   // Under `mutex`.
   Counters counters;

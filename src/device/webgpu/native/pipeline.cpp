@@ -184,6 +184,9 @@ Variants::Variants(std::shared_ptr<Context> context, std::vector<Shader> shaders
       slot.written |= use.access == Access::write || use.access == Access::read_write;
     }
     if (prints(shader)) {
+      if (!this->context().is_only_choice) {
+        unsupported("{} needs printf, which webgpu lacks; try the cpu device", shader.module->name());
+      }
       PrintSink({.log = this->context().log})
           .report(shader.module->name() + ": printf is not shown on webgpu; try the cpu device");
     }
