@@ -75,5 +75,12 @@ TEST_F(NamedGrid, InvocationsThatWouldShareAnElementAreRefused) {
               ::testing::StartsWith(refusal + "it is 6 long in x"));
 }
 
+TEST_F(NamedGrid, TheSuggestedLineNamesNoImageThatWouldBeRefused) {
+  scratch.write("a.comp", R"(#version 450
+layout(binding = 0, r32f) uniform image2DArray layers;
+void main() { for (int i = 0; i < 4; ++i) imageStore(layers, ivec3(gl_GlobalInvocationID.xy, i), vec4(1)); })");
+  EXPECT_EQ(result_of("$(spry info a.comp | tail -1) --save layers=o.npy"), "");
+}
+
 }  // namespace
 }  // namespace spry::testing

@@ -112,6 +112,9 @@ void main() { ivec2 at = ivec2(gl_GlobalInvocationID); imageStore(result, at, te
   ASSERT_EQ(result_of("spry run copy.comp photo=in.png result=zeros:2x1 --threads result --save result=out.png"), "");
   EXPECT_EQ(read_png(PNG_FORMAT_LINEAR_Y), codes);
 
+  EXPECT_THAT(resample("photo=in.png level=0 result=in.png"), HasSubstr("it has 16 bits, but the shader declares"));
+  EXPECT_EQ(resample("photo=in.png level=0 result=in.png,format=rgba8unorm"), "");
+
   ASSERT_EQ(with_array("uint", "v=[[300,65535]] --save v=out.png"), "");
   EXPECT_EQ(read_png(PNG_FORMAT_LINEAR_Y), bytes_of<std::uint16_t>({300, 65535}));
   ASSERT_EQ(with_array("float", "v=[[0.25,1]] --save v=out.png,bits=16"), "");

@@ -70,7 +70,9 @@ const LimitCase data_cases[] = {
     {"TableTooLarge", with_file_over_a_gibibyte("large.csv"), {}, 2, "larger than the limit of 1024 MiB"},
     {"ManyEmptyColumns", with_file("t.csv"), [] { return repeated(2, std::string(200'000, ',') + "1\n"); }, 0,
      "v = [1.0, 1.0]\n"},
-    {"ManyEmptyRows", with_file("t.csv"), [] { return "1\n" + repeated(200'000, ",\n"); }, 0, "v = [1.0]\n"},
+    {"ManyEmptyRows", with_file("t.csv"), [] { return "1;2\n" + repeated(200'000, ";\n"); }, 0, "v = [1.0, 2.0]\n"},
+    {"ShortRowsBelowManyLabels", with_file("t.csv"),
+     [] { return "7" + repeated(50'000, ";a") + "\n" + repeated(50'000, "7;\n"); }, 0, "v = [7.0, 7.0, "},
 
     {"TooManyPixels", with_file("p.hdr"), [] { return "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 16384 +X 16385\n"; }, 2,
      "a picture has from 1 to 268435456 pixels"},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <span>
 
 #include "cli/data/table_cells.hpp"
 #include "cli/data/table_columns.hpp"
@@ -81,12 +82,13 @@ class NumberReader {
   void add_row(const TableRow& row) {
     if (first_line_ == 0) first_line_ = row.line;
     require_width(row);
-    for (const std::size_t column : others_) require_label(row, column);
+    const std::span others(others_.begin(), std::ranges::lower_bound(others_, row.extent()));
+    for (const std::size_t column : others) require_label(row, column);
     const auto is_missing = [&](std::size_t column) { return is_missing_cell(row[column]); };
     if (options_.skips_missing && std::ranges::any_of(choice_.columns, is_missing)) return;
     for (const std::size_t column : choice_.columns) add(number_in(row, column));
     last_line_ = row.line;
-    last_lacks_label_ = std::ranges::all_of(others_, [&](std::size_t column) { return row[column].empty(); });
+    last_lacks_label_ = std::ranges::all_of(others, [&](std::size_t column) { return row[column].empty(); });
   }
 
   /// With a cell too many or too few, the others may stand in the wrong columns.

@@ -237,6 +237,9 @@ Texture texture_from(const Runtime& runtime, const ImageRequest& request, const 
 
   const FormatInfo format = format_info(options.format);
   if (data.picture) {
+    if (request.format.empty() && format.texel_bytes == format.channels && data.picture->needs_16_bits()) {
+      bad_request(R"(it has 16 bits, but the shader declares {0}; add ",format={0}" to round it)", format.name);
+    }
     texture.write(picture_texels(*data.picture, format));
   } else if (!data.generator) {
     texture.write(array_texels(data.value, channels, format));

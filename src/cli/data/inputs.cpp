@@ -167,9 +167,7 @@ Value pixels_for(const Picture& picture, const Layout& element, const std::strin
   }
   const ScalarType type = innermost(element).scalar;
   const bool packed = packing_for(picture, element) != Packing::none;
-  const auto fits_a_byte = [](float sample) { return std::lround(sample * 0xFFFF) % 0x101 == 0; };
-  if (type.kind != ScalarKind::floating && (packed || type.bits == 8) && picture.largest_code > 0xFF &&
-      !std::ranges::all_of(picture.samples, fits_a_byte)) {
+  if (type.kind != ScalarKind::floating && (packed || type.bits == 8) && picture.needs_16_bits()) {
     bad_request("{} holds 8 bits a channel in each {}, and the picture has 16; save it with 8, or declare a wider type",
                 name, element.type);
   }

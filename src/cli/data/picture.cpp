@@ -197,6 +197,11 @@ std::string write_with_stb(const Picture& picture, bool hdr) {
 
 }  // namespace
 
+bool Picture::needs_16_bits() const {
+  const auto fits_a_byte = [](float sample) { return std::lround(sample * 0xFFFF) % 0x101 == 0; };
+  return largest_code > 0xFF && !std::ranges::all_of(samples, fits_a_byte);
+}
+
 std::vector<float> Picture::as_channels(std::uint32_t count) const {
   std::vector<float> result;
   result.reserve(std::size_t{width} * height * count);

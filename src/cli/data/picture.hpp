@@ -15,6 +15,8 @@ struct Picture {
   std::uint32_t largest_code = 0;  // 255 or 65535; zero for HDR, whose samples are any floats.
   std::vector<float> samples;      // From the top row down.
 
+  /// Whether 8 bits would lose some of its codes.
+  [[nodiscard]] bool needs_16_bits() const;
   /// Its samples as one grey level, its first two channels, RGB, or RGBA.
   [[nodiscard]] std::vector<float> as_channels(std::uint32_t count) const;
 };

@@ -37,7 +37,8 @@ std::vector<std::string> shaping_options(const InfoRequest& request, const Manif
   return options;
 }
 
-std::string how_to_run(const InfoRequest& request, const Manifest& manifest) {
+std::string how_to_run(const InfoRequest& request, const Module& module) {
+  const Manifest& manifest = module.manifest();
   const auto entry = std::ranges::find_if(
       manifest.entries, [](const Entry& each) { return each.stage == Stage::compute || each.stage == Stage::kernel; });
   if (entry == manifest.entries.end()) {
@@ -45,7 +46,7 @@ std::string how_to_run(const InfoRequest& request, const Manifest& manifest) {
     return draws ? "To draw with it, see spry render --help." : "There is no compute entry for spry run.";
   }
   return "To run it, put your values in place of the zeros:\n  " +
-         run_line(manifest, *entry, request.file, shaping_options(request, manifest));
+         run_line(module, *entry, request.file, shaping_options(request, manifest));
 }
 
 ExitStatus describe(const InfoRequest& request) {
@@ -57,7 +58,7 @@ ExitStatus describe(const InfoRequest& request) {
   }
   // First, because it refuses a manifest that is too large to walk.
   const std::string tables = to_string(module.manifest());
-  print_result(printable(request.file) + ": " + tables + "\n" + how_to_run(request, module.manifest()) + "\n");
+  print_result(printable(request.file) + ": " + tables + "\n" + how_to_run(request, module) + "\n");
   return ExitStatus::success;
 }
 

@@ -6,6 +6,8 @@
 #include <cctype>
 #include <unordered_map>
 
+#include "cli/data/inputs.hpp"
+#include "cli/run/named_grid.hpp"
 #include "support/text.hpp"
 
 namespace spry::cli {
@@ -42,10 +44,13 @@ std::string some_size(const ImageType& image) {
 
 class RunLine {
  public:
-  RunLine(const Manifest& manifest, const Entry& entry)
-      : manifest_(manifest), entry_(entry), group_(entry.workgroup_size.value_or(std::array{64U, 1U, 1U})) {
+  RunLine(const Module& module, const Entry& entry)
+      : module_(module),
+        manifest_(module.manifest()),
+        entry_(entry),
+        group_(entry.workgroup_size.value_or(std::array{64U, 1U, 1U})) {
     for (const std::uint32_t size : group_) invocations_ *= size;
-    for (const auto* bindings : {&manifest.bindings, &manifest.push_constants}) {
+    for (const auto* bindings : {&manifest_.bindings, &manifest_.push_constants}) {
       for (const Binding& binding : *bindings) {
         ++uses_[binding.name];
         if (binding.layout) count_names(*binding.layout);
@@ -70,11 +75,22 @@ class RunLine {
     for (const auto& [index, access] : entry_.bindings) {
       const Binding& binding = manifest_.bindings[index];
       const bool writes = access == Access::write || access == Access::read_write;
-      if (writes && binding.kind == BindingKind::storage_image && !binding.count) return shell_word(label_of(binding));
+      if (writes && binding.kind == BindingKind::storage_image && !binding.count && can_run_over(*binding.image))
+        return shell_word(label_of(binding));
     }
     std::vector<std::uint32_t> sizes(group_.begin(), group_.end());
     while (sizes.size() > 1 && sizes.back() == 1) sizes.pop_back();
     return fmt::to_string(fmt::join(sizes, ","));
+  }
+
+  [[nodiscard]] bool can_run_over(const ImageType& image) const {
+    try {
+      grid_over({"", Generator::parse("zeros:" + some_size(image))->shape, true}, grid_axes(module_, entry_.name),
+                entry_.workgroup_size.value_or(std::array{1U, 1U, 1U}));
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
   }
 
   void count_names(const Layout& layout) {
@@ -104,6 +120,7 @@ class RunLine {
     words_.push_back(shell_word((!ending.empty() && uses_[ending] == 1 ? ending : path) + "=" + value));
   }
 
+  const Module& module_;
   const Manifest& manifest_;
   const Entry& entry_;
   std::array<std::uint32_t, 3> group_;
@@ -114,9 +131,9 @@ class RunLine {
 
 }  // namespace
 
-std::string run_line(const Manifest& manifest, const Entry& entry, std::string_view file,
+std::string run_line(const Module& module, const Entry& entry, std::string_view file,
                      std::span<const std::string> options) {
-  return RunLine(manifest, entry).text(file, options);
+  return RunLine(module, entry).text(file, options);
 }
 
 }  // namespace spry::cli
