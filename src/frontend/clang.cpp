@@ -1,4 +1,5 @@
-// Clang runs twice: from source to LLVM IR, and from that to SPIR-V. llvm_text.hpp says what happens in between.
+// Clang runs three times: from source to LLVM IR, through the optimiser, and from there to SPIR-V. llvm_text.hpp says
+// what happens before the last.
 #include "frontend/clang.hpp"
 
 #include <fmt/format.h>
@@ -58,6 +59,15 @@ std::string c_string(std::string_view text) {
   return quoted + '"';
 }
 
+/// The optimiser rounds a product of two constants inside `llvm.fmuladd`, and the back end fuses all others, so a
+/// checked run would differ. LLVM puts the new name's suffix right, and merges it with any `llvm.fma` that is there.
+std::string always_fused(std::string llvm) {
+  constexpr std::string_view optional = "@llvm.fmuladd.";
+  for (std::size_t at = llvm.find(optional); at != std::string::npos; at = llvm.find(optional, at))
+    llvm.replace(at, optional.size(), "@llvm.fma.all.");
+  return llvm;
+}
+
 /// One clang at work on one source.
 class Clang {
  public:
@@ -95,15 +105,26 @@ class Clang {
   std::optional<MarkedLlvm> to_llvm(const OpenClDialect& dialect, const LoadOptions& options, bool optimise) {
     Words words = source_options(dialect.version, options);
     if (!dialect.has_doubles) words.insert(words.end(), {"-Xclang", std::string(floats_only)});
-    // Else the optimiser makes integers of 33 bits for the value that a loop ends with, and vectors of one element.
-    if (optimise)
-      words.insert(words.end(), {"-O2", "-mllvm", "-replexitval=never", "-mllvm", "-disable-vector-combine"});
-    words.insert(words.end(), {optimise ? "-fno-slp-vectorize" : "-O0", input_});
-    const std::optional<std::string> text = run(std::move(words));
+    words.insert(words.end(), {optimise ? "-O2" : "-O0", "-Xclang", "-disable-llvm-passes", input_});
+    std::optional<std::string> text = run(std::move(words));
+    if (text) text = always_fused(std::move(*text));
+    if (text && optimise) text = optimised(*text);
     return text ? std::optional(mark_llvm(hide_faulty_built_ins(*text))) : std::nullopt;
   }
 
-  /// Only this step is cached, because the IR is all that it reads.
+  /// This step and the next are cached, because the IR is all that they read.
+  std::optional<std::string> optimised(const std::string& llvm) {
+    const DiskCache cache;
+    const std::string key = fmt::format("{} -O2\n{}", program_, llvm);
+    std::optional<std::string> text = cache.find(key);
+    if (text) return text;
+    // Else it makes integers of 33 bits for the value that a loop ends with, and vectors of one element.
+    text = run({"-S", "-emit-llvm", "-O2", "-fno-discard-value-names", "-fno-slp-vectorize", "-mllvm",
+                "-replexitval=never", "-mllvm", "-disable-vector-combine", write("spry-input.ll", llvm)});
+    if (text) cache.store(key, *text);
+    return text;
+  }
+
   std::optional<spirv::Module> to_spirv(const MarkedLlvm& marked) {
     if (marked.text.find(" @__enqueue_kernel_") != std::string::npos) {
       unsupported("{}: device-side enqueue is not supported", name_);
@@ -114,9 +135,10 @@ class Clang {
     if (!binary) {
       Words words{"-c", "-O2", "-Xclang", "-disable-llvm-passes", write("spry-input.ll", marked.text)};
       if (marked.clang_version == 0 || marked.clang_version >= first_with_back_end) {
-        // Strength reduction would give each lane 64-bit counters.
-        words.insert(words.end(),
-                     {"-fintegrated-objemitter", "-mllvm", std::string(spirv_extensions), "-mllvm", "-disable-lsr"});
+        // Strength reduction would give each lane 64-bit counters. CodeGenPrepare would turn arithmetic on an address
+        // into steps of a pointer, which cannot reach another object.
+        words.insert(words.end(), {"-fintegrated-objemitter", "-mllvm", std::string(spirv_extensions), "-mllvm",
+                                   "-disable-lsr", "-mllvm", "-disable-cgp"});
         binary = run(std::move(words));
       } else {
         words.emplace_back("-emit-llvm");

@@ -8,6 +8,7 @@
 #include "compiler/lower/formulas.hpp"
 #include "compiler/lower/opencl/instructions.hpp"
 #include "compiler/lower/opencl/precise.hpp"
+#include "compiler/lower/opencl/simple_powers.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -46,8 +47,8 @@ Exprs widened(Exprs operands) {
 Expr quick_powr(const Exprs& x) { return maths::exp2(x[1] * maths::log2(x[0])); }
 
 Expr quick_pow(const Exprs& x) {
-  const std::optional<Expr> simple = precise::simple_power(x[0], x[1]);
-  return simple ? *simple : precise::signed_power(x[0], x[1], quick_powr({abs(x[0]), x[1]}));
+  return precise::with_simple_powers(x[0], x[1],
+                                     [&] { return precise::signed_power(x[0], x[1], quick_powr({abs(x[0]), x[1]})); });
 }
 
 Expr quick_exp10(const Exprs& x) { return maths::exp2(x[0] * (std::numbers::ln10 / std::numbers::ln2)); }

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "compiler/ir/evaluate.hpp"
 #include "compiler/lower/opencl/host_library.hpp"
+#include "compiler/lower/opencl/simple_powers.hpp"
 
 namespace spry::compiler::precise {
 namespace {
@@ -379,26 +379,15 @@ Expr signed_power(const Expr& x, const Expr& y, const Expr& magnitude) {
   return select(is_whole(y), for_whole, select((x < 0) & (x > -infinity), not_a_number, unsigned_result));
 }
 
-std::optional<Expr> simple_power(const Expr& x, const Expr& y) {
-  if (!y.node()->is_constant()) return std::nullopt;
-  const double exponent = ir::float_value(y.type(), y.node()->immediate);
-  if (exponent == -1) return 1 / x;
-  if (exponent == 0.5) return select(equal(x, -infinity), infinity, abs(sqrt(x)));
-  if (!(exponent >= 0 && exponent <= 8) || exponent != std::floor(exponent)) return std::nullopt;
-  Expr power = x.like(1);
-  for (int i = 0; i < exponent; ++i) power = power * x;
-  return power;
-}
-
 Expr pow(const Expr& x, const Expr& y) {
-  const std::optional<Expr> simple = simple_power(x, y);
-  return simple ? *simple : signed_power(x, y, powr(abs(x), y));
+  return with_simple_powers(x, y, [&] { return signed_power(x, y, powr(abs(x), y)); });
 }
 
 Expr pown(const Expr& x, const Expr& n) {
-  if (const std::optional<Expr> simple = simple_power(x, to_double(n))) return *simple;
-  const Expr magnitude = unsigned_power(abs(x), to_double(n));
-  return select(equal(n, 0), 1, select(is_odd(n), flip_sign(magnitude, x), magnitude));
+  return with_simple_powers(x, to_double(n), [&] {
+    const Expr magnitude = unsigned_power(abs(x), to_double(n));
+    return select(equal(n, 0), 1, select(is_odd(n), flip_sign(magnitude, x), magnitude));
+  });
 }
 
 Expr rootn(const Expr& x, const Expr& n) {

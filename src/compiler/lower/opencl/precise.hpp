@@ -24,8 +24,6 @@ Expr log1p(const Expr& x);
 Expr powr(const Expr& x, const Expr& y);
 /// C's `pow`, given `powr` of the magnitude of `x`.
 Expr signed_power(const Expr& x, const Expr& y, const Expr& magnitude);
-/// A power with a small constant exponent, where it is one.
-std::optional<Expr> simple_power(const Expr& x, const Expr& y);
 Expr pow(const Expr& x, const Expr& y);
 Expr pown(const Expr& x, const Expr& n);
 Expr rootn(const Expr& x, const Expr& n);
