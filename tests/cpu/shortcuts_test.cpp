@@ -1,0 +1,114 @@
+// Shaders that break the conditions of docs/shortcuts.md, and must take the general path.
+#include <gtest/gtest.h>
+
+#include <bit>
+
+#include "cpu/cpu.hpp"
+
+namespace spry::testing {
+namespace {
+
+using Outputs = std::vector<std::uint32_t>;
+
+constexpr std::uint32_t group_size = 32;
+
+/// One workgroup of four subgroups. It has `n` and a `tenth`, and writes `o[i]`.
+Outputs outputs_of(const std::string& glsl, std::uint32_t n, bool check) {
+  const auto o = resident_zeros<std::uint32_t>(group_size);
+  cpu_runtime()
+      .load_source(R"(#version 450
+#extension GL_KHR_shader_subgroup_basic : require
+layout(local_size_x = 32) in;
+layout(binding = 0) buffer O { uint o[]; };
+layout(push_constant) uniform P { uint n; float tenth; };
+#define i gl_LocalInvocationIndex
+)" + glsl,
+                   "test.comp", {.check = check})
+      .compute({.subgroup_size = 8})
+      .run({{"o", o}, {"n", n}, {"tenth", 0.1F}}, groups(1));
+  return o.read();
+}
+
+template <class Expected>
+void expect_outputs(const std::string& glsl, std::uint32_t n, const Expected& expected) {
+  Outputs all;
+  for (std::uint32_t i = 0; i < group_size; ++i) all.push_back(expected(i));
+  EXPECT_EQ(outputs_of(glsl, n, false), all);
+  EXPECT_EQ(outputs_of(glsl, n, true), all) << "with checks";
+}
+
+TEST(Shortcuts, APrivateArrayOutlastsTheOneRegionOfALoop) {
+  expect_outputs(R"(void main() {
+  uint last[4];
+  for (uint t = 0; t < n; t++) {
+    last[t % 4] = i;
+    if (t > 0) o[i] = last[(t - 1) % 4];
+    barrier();
+  }
+})",
+                 2, [](std::uint32_t i) { return i; });
+}
+
+// The subgroups go from the last to the first, so each must wait.
+TEST(Shortcuts, ALoadAfterAWaitDiffersBetweenSubgroups) {
+  for (const std::string wait : {"atomicOr(turn, 0)", "turn"}) {
+    expect_outputs(R"(shared uint turn, sum;
+void main() {
+  if (i == 0) { turn = 3; sum = n; }
+  barrier();
+  while ()" + wait + R"( != gl_SubgroupID) memoryBarrierShared();
+  memoryBarrierShared();
+  uint seen = sum;
+  subgroupBarrier();
+  if (subgroupElect()) { sum = seen + 10; memoryBarrierShared(); atomicAdd(turn, ~0u); }
+  barrier();
+  o[i] = seen;
+})",
+                   5, [](std::uint32_t i) { return 5 + 10 * (3 - i / 8); });
+  }
+}
+
+TEST(Shortcuts, OneIndexMayMakeUpForAnother) {
+  const auto cell = [](const std::string& row, const std::string& column) {
+    return "shared uint grid[8][4];\nvoid main() { grid[i / 4][i % 4] = i + 1; barrier(); o[i] = grid[" + row + "][" +
+           column + "]; }";
+  };
+  expect_outputs(cell("int(i * i % 8 + n)", "int(i % 3 - 4 * n)"), 400'000'000,
+                 [](std::uint32_t i) { return i * i % 8 * 4 + i % 3 + 1; });
+  // These sums are far outside, though their low 32 bits are inside and their clamped terms would cancel.
+  expect_outputs(cell("int(i * i % 8 + n)", "int(i % 3 + n * i * 4)"), 1 << 30, [](std::uint32_t) { return 0; });
+  expect_outputs(cell("int(i * i % 8 + n)", "int(i % 3 - n)"), 1 << 30, [](std::uint32_t) { return 0; });
+}
+
+TEST(Shortcuts, AFloatHasOneValueOnBothSidesOfABarrier) {
+  expect_outputs(R"(shared float products[32], sums[32];
+void main() {
+  float product = float(i) * tenth, sum = product - float(n);
+  products[i] = product;
+  sums[i] = sum;
+  barrier();
+  o[i] = floatBitsToUint(sum) ^ floatBitsToUint(sums[i]);
+})",
+                 1, [](std::uint32_t) { return 0; });
+}
+
+TEST(Shortcuts, AProductThatHasANameIsRounded) {
+  expect_outputs("void main() { float product = float(i) * tenth; o[i] = floatBitsToUint(product - float(n)); }", 1,
+                 [](std::uint32_t i) {
+                   const volatile float product = static_cast<float>(i) * 0.1F;
+                   return std::bit_cast<std::uint32_t>(product - 1);
+                 });
+}
+
+TEST(Shortcuts, ChecksChangeNoFloat) {
+  const std::string glsl = R"(void main() {
+  float table[3] = float[](3.0, 0.1, 3.3), x = float(i) * tenth;
+  float sum = table[1] * table[2] - x;
+  for (uint k = 0; k < n; ++k) sum += pow(x, table[0]) * tenth + dot(vec2(x, sum), vec2(tenth));
+  o[i] = floatBitsToUint(sum);
+})";
+  for (const std::uint32_t rounds : {0, 3}) EXPECT_EQ(outputs_of(glsl, rounds, true), outputs_of(glsl, rounds, false));
+}
+
+}  // namespace
+}  // namespace spry::testing
