@@ -93,18 +93,19 @@ TEST(BenchmarkKernels, NeedEachOfTheirGuards) {
   }
 }
 
-// They go outside `source` and `totals` and part at barriers on purpose, and do nothing else that is wrong.
+// They go outside `source`, `totals` and a row of `grid` and part at barriers on purpose, and do nothing else that is
+// wrong.
 TEST(RandomPrograms, GiveTheSameResultsAndNoFalseAlarm) {
   const Runtime runtime = cpu_runtime();
   const char* seeds = std::getenv("SPRY_SEEDS");
   for (std::uint32_t seed = 1; seed <= (seeds != nullptr ? std::stoul(seeds) : 12) && !HasFailure(); ++seed) {
     const RandomProgram program = random_program(seed);
-    SCOPED_TRACE("seed " + std::to_string(seed) + ":\n" + program.glsl);
+    SCOPED_TRACE("seed " + std::to_string(seed) + ":\n" + program.source);
     expect_as_interpreted(runtime, program, 4U << seed % 5, {.check = true});
     for (const Finding& finding : runtime.findings())
       EXPECT_TRUE(finding.kind == FindingKind::barrier_divergence ||
                   (finding.kind == FindingKind::out_of_bounds &&
-                   (finding.variable == "source" || finding.variable == "totals")))
+                   (finding.variable == "source" || finding.variable == "totals" || finding.variable == "grid")))
           << to_string(finding);
   }
 }

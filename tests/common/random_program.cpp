@@ -4,80 +4,21 @@
 
 #include <algorithm>
 #include <numeric>
-#include <random>
+#include <utility>
+
+#include "common/random_expression.hpp"
+#include "common/random_source.hpp"
 
 namespace spry::testing {
+namespace random {
 namespace {
-
-using Word = std::uint32_t;
-
-constexpr Word variable_count = 4;
-constexpr Word private_length = 5;
-constexpr Word deepest = 3;
-
-struct Invocation {
-  enum class State { running, broke, continued, returned };
-
-  Word group = 0;
-  Word local = 0;
-  Word id = 0;
-  std::array<Word, variable_count> variables{};
-  std::array<Word, private_length> table{};
-  std::array<Word, deepest + 1> counters{};
-  State state = State::running;
-};
-
-struct World {
-  Buffers buffers;
-  Word uniform = 0;
-  Word subgroup_size = 0;
-};
 
 using Active = std::vector<Invocation*>;
 using State = Invocation::State;
 
-struct Expression {
-  std::string text;
-  std::function<Word(const Invocation&, const World&)> value;
-};
-
 struct Statement {
   std::string text;
   std::function<void(const Active&, World&)> run;
-};
-
-struct Operator {
-  const char* pattern;
-  Word (*apply)(Word, Word);
-};
-
-constexpr Operator operators[] = {
-    {"({} + {})", [](Word a, Word b) { return a + b; }},
-    {"({} + {})", [](Word a, Word b) { return a + b; }},
-    {"({} - {})", [](Word a, Word b) { return a - b; }},
-    {"({} * {})", [](Word a, Word b) { return a * b; }},
-    {"({} & {})", [](Word a, Word b) { return a & b; }},
-    {"({} | {})", [](Word a, Word b) { return a | b; }},
-    {"({} ^ {})", [](Word a, Word b) { return a ^ b; }},
-    {"({} >> ({} & 7u))", [](Word a, Word b) { return a >> (b & 7); }},
-    {"({} << ({} & 7u))", [](Word a, Word b) { return a << (b & 7); }},
-    {"uint(int({}) >> ({} & 7u))", [](Word a, Word b) { return static_cast<Word>(static_cast<int>(a) >> (b & 7)); }},
-    {"({} / max({}, 1u))", [](Word a, Word b) { return a / std::max(b, 1U); }},
-    {"({} % max({}, 1u))", [](Word a, Word b) { return a % std::max(b, 1U); }},
-    {"uint(int({}) / int(({} & 63u) + 1u))",
-     [](Word a, Word b) { return static_cast<Word>(static_cast<int>(a) / static_cast<int>((b & 63) + 1)); }},
-    {"min({}, {})", [](Word a, Word b) { return std::min(a, b); }},
-    {"uint(max(int({}), int({})))", [](Word a, Word b) { return static_cast<Word>(std::max<int>(a, b)); }},
-};
-
-constexpr Operator comparisons[] = {
-    {"({} < {})", [](Word a, Word b) -> Word { return a < b; }},
-    {"({} >= {})", [](Word a, Word b) -> Word { return a >= b; }},
-    {"({} <= {})", [](Word a, Word b) -> Word { return a <= b; }},
-    {"({} == {})", [](Word a, Word b) -> Word { return a == b; }},
-    {"(int({}) < int({}))", [](Word a, Word b) -> Word { return static_cast<int>(a) < static_cast<int>(b); }},
-    {"((({} ^ {}) & 1u) == 0u)", [](Word a, Word b) -> Word { return ((a ^ b) & 1) == 0; }},
-    {"(({} + {}) % 5u != 0u)", [](Word a, Word b) -> Word { return (a + b) % 5 != 0; }},
 };
 
 Active where(const Active& active, const std::function<bool(const Invocation&)>& holds) {
@@ -97,9 +38,22 @@ void resume(const Active& active, State waiting) {
   }
 }
 
-class Generator {
+Statement joined(const std::vector<Statement>& parts) {
+  std::string text;
+  for (const Statement& part : parts) text += part.text;
+  return {text, [=](const Active& active, World& world) {
+            for (const Statement& part : parts) part.run(running(active), world);
+          }};
+}
+
+/// One that changes nothing that the interpreter keeps.
+Statement unseen(const std::string& text) {
+  return {text + "\n", [](const Active&, World&) {}};
+}
+
+class Generator : Expressions {
  public:
-  explicit Generator(Word seed) : random_(seed) {}
+  using Expressions::Expressions;
 
   RandomProgram generate(Word statements) {
     constexpr std::array<Word, 2> sizes[] = {{64, 1}, {8, 8}, {16, 4}, {1, 1},  {4, 1},
@@ -107,59 +61,34 @@ class Generator {
     const auto [x, y] = sizes[below(std::size(sizes))];
     row_ = x;
     size_ = x * y;
-    barriers_ = below(2) == 0;
+    // Code before and after a loop would hide what is done only for a program that is nothing else.
+    const bool is_bare = statements == 0 && below(8) == 0;
+    barriers_ = !is_bare && below(2) == 0;
     subgroups_ = below(3) == 0;
-    RandomProgram program{
-        .workgroup_size = {x, y, 1}, .groups = size_ < 8 ? 19 : 3 + below(2), .uniform = 1 + below(40)};
+    has_table_ = !is_bare;
+    has_grid_ = barriers_;
+    RandomProgram program{.language = is_kernel_ ? Language::opencl : Language::glsl,
+                          .workgroup_size = {x, y, 1},
+                          .groups = size_ < 8 ? 19 : 3 + below(2),
+                          .uniform = 1 + below(40)};
     total_ = program.groups * size_;
     program.before = {std::vector<Word>(250 + below(50)), std::vector<Word>(4 * total_), std::vector<Word>(3 * total_),
-                      std::vector<Word>(8)};
+                      std::vector<Word>(8), std::vector<float>(float_count * total_)};
     for (Word& word : program.before.source) word = below(3) == 0 ? random_() : below(100);
-    const Statement body = sequence(0, 0, statements != 0 ? statements : 4 + below(5));
-    program.glsl = wrap(body.text, x, y);
+    const Statement body =
+        is_bare ? loop(deepest - 1, 0, true) : sequence(0, 0, statements != 0 ? statements : 4 + below(5));
+    program.source = source_around(body.text, program, !is_bare);
     program.interpret = [=, size = size_](Word subgroup_size) {
       World world{program.before, program.uniform, subgroup_size};
-      for (Word group = 0; group < program.groups; ++group) run_group(body, group, size, world);
+      for (Word group = 0; group < program.groups; ++group) run_group(body, group, size, !is_bare, world);
       return world.buffers;
     };
     return program;
   }
 
  private:
-  Word below(std::size_t count) { return random_() % count; }
-
-  [[nodiscard]] std::string wrap(const std::string& body, Word x, Word y) const {
-    return fmt::format(R"(#version 450
-{}
-layout(local_size_x = {}, local_size_y = {}) in;
-layout(binding = 0) readonly buffer Source {{ uint source[]; }};
-layout(binding = 1) buffer Records {{ uvec4 records[]; }};
-layout(binding = 2) buffer Planes {{ uint planes[]; }};
-{}
-layout(push_constant) uniform Parameters {{ uint u; }};
-const uint size = {}u;
-{}
-uint l, id, v0, v1, v2, v3;
-void body() {{
-uint table[5] = uint[](0u, 0u, 0u, 0u, 0u);
-{}}}
-void main() {{
-l = gl_LocalInvocationIndex;
-id = gl_WorkGroupID.x * size + l;
-v0 = id; v1 = u; v2 = 3u; v3 = l;
-{}
-body();
-records[id] = uvec4(v0, v1, v2, v3);
-}}
-)",
-                       subgroups_ ? "#extension GL_KHR_shader_subgroup_arithmetic : require\n#extension "
-                                    "GL_KHR_shader_subgroup_ballot : require"
-                                  : "",
-                       x, y, "layout(binding = 3) buffer Totals { uint totals[]; };", size_,
-                       barriers_ ? "shared uint row[size];" : "", body, barriers_ ? "row[l] = 0u; barrier();" : "");
-  }
-
-  static void run_group(const Statement& body, Word group, Word size, World& world) {
+  static void run_group(const Statement& body, Word group, Word size, bool records_variables, World& world) {
+    world.tickets = 0;
     std::vector<Invocation> invocations(size);
     Active all;
     for (Word local = 0; local < size; ++local) {
@@ -168,82 +97,9 @@ records[id] = uvec4(v0, v1, v2, v3);
       all.push_back(&invocations[local]);
     }
     body.run(all, world);
+    if (!records_variables) return;
     for (const Invocation& each : invocations)
       std::ranges::copy(each.variables, world.buffers.records.begin() + 4 * each.id);
-  }
-
-  Expression literal(Word value) {
-    return {fmt::format("{}u", value), [=](const Invocation&, const World&) { return value; }};
-  }
-
-  Expression leaf(Word loops, bool uniform) {
-    const Word index = below(variable_count);
-    const Word counter = below(std::max(loops, 1U));
-    constexpr Word interesting[] = {0, 1, 2, 3, 4, 8, 15, 16, 32, 7, 0xFFFFFFFF, 0x7FFFFFF8};
-    switch (below(uniform ? 5 : 12)) {
-      case 0: return {"u", [](const Invocation&, const World& world) { return world.uniform; }};
-      case 1: return {"gl_WorkGroupID.x", [](const Invocation& self, const World&) { return self.group; }};
-      case 2:
-        if (loops > 0)
-          return {fmt::format("k{}", counter),
-                  [=](const Invocation& self, const World&) { return self.counters[counter]; }};
-        [[fallthrough]];
-      case 3:
-      case 4: return literal(interesting[below(std::size(interesting))]);
-      case 5:
-      case 6: return {"l", [](const Invocation& self, const World&) { return self.local; }};
-      case 7: return {"id", [](const Invocation& self, const World&) { return self.id; }};
-      case 8:
-        if (below(2) == 0)
-          return {"gl_LocalInvocationID.x",
-                  [row = row_](const Invocation& self, const World&) { return self.local % row; }};
-        return {"gl_LocalInvocationID.y",
-                [row = row_](const Invocation& self, const World&) { return self.local / row; }};
-      default:
-        return {fmt::format("v{}", index), [=](const Invocation& self, const World&) { return self.variables[index]; }};
-    }
-  }
-
-  static Expression apply(const Operator& op, const Expression& a, const Expression& b) {
-    return {fmt::format(fmt::runtime(op.pattern), a.text, b.text), [=](const Invocation& self, const World& world) {
-              return op.apply(a.value(self, world), b.value(self, world));
-            }};
-  }
-
-  static Expression load(const Expression& index) {
-    // The uniform term keeps the front end from refusing a constant index that is negative.
-    return {fmt::format("source[{} + (u - u)]", index.text), [=](const Invocation& self, const World& world) {
-              const Word at = index.value(self, world);
-              return at < world.buffers.source.size() ? world.buffers.source[at] : 0;
-            }};
-  }
-
-  Expression expression(Word loops, Word depth, bool uniform = false) {
-    const Word kind = depth == 0 ? 0 : below(10);
-    if (kind < 2) return leaf(loops, uniform);
-    const Expression a = expression(loops, depth - 1, uniform);
-    if (kind == 2) return load(a);
-    if (kind == 3) {  // Neighbouring fields of a record.
-      const Expression first = apply(operators[3], a, literal(1 + below(5)));
-      return apply(operators[6], load(apply(operators[0], first, literal(below(3)))), load(first));
-    }
-    if (kind == 4 && !uniform) {
-      return {fmt::format("table[{} % 5u]", a.text), [=](const Invocation& self, const World& world) {
-                return self.table[a.value(self, world) % private_length];
-              }};
-    }
-    const Expression b = expression(loops, depth - 1, uniform || below(2) == 0);
-    if (kind != 5) return apply(operators[below(std::size(operators))], a, b);
-    const Expression test = condition(loops, uniform);
-    return {fmt::format("({} ? {} : {})", test.text, a.text, b.text), [=](const Invocation& self, const World& world) {
-              return (test.value(self, world) != 0 ? a : b).value(self, world);
-            }};
-  }
-
-  Expression condition(Word loops, bool uniform) {
-    const Expression a = expression(loops, below(2), uniform);
-    const Expression b = expression(loops, below(2), uniform || below(2) == 0);
-    return apply(comparisons[below(std::size(comparisons))], a, b);
   }
 
   static Statement for_each(std::string text, const std::function<void(Invocation&, World&)>& action) {
@@ -258,6 +114,7 @@ records[id] = uvec4(v0, v1, v2, v3);
     const Expression index = expression(loops, 1, below(2) == 0);
     switch (below(8)) {
       case 0:
+        if (!has_table_) break;
         return for_each(fmt::format("table[{} % 5u] = {};", index.text, value.text),
                         [=](Invocation& self, World& world) {
                           self.table[index.value(self, world) % private_length] = value.value(self, world);
@@ -272,6 +129,7 @@ records[id] = uvec4(v0, v1, v2, v3);
       case 2:
         return for_each(fmt::format("records[id].xy += uvec2({0}, 1u); planes[id] += records[id].x;", value.text),
                         [=](Invocation& self, World& world) {
+                          ++world.buffers.records[4 * self.id + 1];
                           world.buffers.planes[self.id] += world.buffers.records[4 * self.id] +=
                               value.value(self, world);
                         });
@@ -305,9 +163,7 @@ records[id] = uvec4(v0, v1, v2, v3);
     const Word target = below(variable_count);
     const Expression value = expression(loops, 1);
     const Expression index = expression(loops, 2);
-    const Expression gate =
-        apply(comparisons[below(5)], {"l", [](const Invocation& self, const World&) { return self.local; }},
-              expression(loops, 1, true));
+    const Expression gate = Expressions::gate(loops);
     return {fmt::format("if ({}) row[l] = {}; barrier(); v{} += row[{} % size]; barrier(); row[l] = 0u; barrier();\n",
                         gate.text, value.text, target, index.text),
             [=, size = size_](const Active& active, World& world) {
@@ -341,10 +197,64 @@ records[id] = uvec4(v0, v1, v2, v3);
             }};
   }
 
+  /// Each subgroup takes a number under a lock, and uses it after a barrier. Their order does not change the total.
+  static Statement ticket() {
+    return {
+        "if (subgroupElect()) while (atomicCompSwap(lock, 0u, 1u) != 0u) {}\n"
+        "subgroupFence(); ticket = tickets; subgroupFence();\n"
+        "if (subgroupElect()) { tickets = ticket + 1u; memoryBarrierShared(); atomicExchange(lock, 0u); }\n"
+        "barrier(); if (subgroupElect()) atomicAdd(totals[0], ticket * ticket);\n",
+        [](const Active& active, World& world) {
+          for (std::size_t i = 0; i < active.size(); ++i) {
+            if (i > 0 && active[i]->local / world.subgroup_size == active[i - 1]->local / world.subgroup_size) continue;
+            const Word ticket = world.tickets++;
+            world.buffers.totals[0] += ticket * ticket;
+          }
+        }};
+  }
+
+  /// Floats are stored as they are set. Whenever one is looked at again, it must have the very same bits.
+  Statement floats(Word loops) {
+    std::vector<Statement> parts;
+    for (Word left = 1 + below(4); left > 0; --left) {
+      const Word target = left % float_count;
+      const Real value = real(loops);
+      parts.push_back(for_each(fmt::format("floats[{1}u + id] = f{0} = {2};", target, target * total_, value.text),
+                               [=, total = total_](Invocation& self, World& world) {
+                                 self.floats[target] = value.value(self, world);
+                                 world.buffers.floats[target * total + self.id] =
+                                     static_cast<float>(self.floats[target]);
+                               }));
+    }
+    if (barriers_ && may_cooperate()) parts.push_back(unseen("barrier();"));
+    for (Word i = 0; i < float_count; ++i) {
+      parts.push_back(unseen(
+          fmt::format("planes[id] += floatBitsToUint(f{}) ^ floatBitsToUint(floats[{}u + id]);", i, i * total_)));
+    }
+    return joined(parts);
+  }
+
+  /// A private array that nothing initialises carries a value from each round to the next.
+  Statement delay(Word loop) {
+    const Expression value = expression(loop + 1, 1);
+    return for_each(fmt::format("ring{0}[k{0} % 4u] = {1}; if (k{0} > 0u) planes[id] += ring{0}[(k{0} - 1u) % 4u];",
+                                loop, value.text),
+                    [=](Invocation& self, World& world) {
+                      const Word earlier = std::exchange(self.delayed[loop], value.value(self, world));
+                      if (self.counters[loop] > 0) world.buffers.planes[self.id] += earlier;
+                    });
+  }
+
+  /// A kernel has no merge blocks, so its barriers and subgroup operations have a meaning only where all arrive.
+  [[nodiscard]] bool may_cooperate() const { return !is_kernel_ || all_arrive_; }
+
   Statement branch(Word depth, Word loops) {
-    const Expression test = condition(loops, below(3) == 0);
+    const bool uniform = below(3) == 0;
+    const Expression test = condition(loops, uniform);
+    const bool all_arrived = std::exchange(all_arrive_, all_arrive_ && uniform);
     const Statement taken = sequence(depth + 1, loops, 1 + below(3));
     const Statement otherwise = sequence(depth + 1, loops, below(3));
+    all_arrive_ = all_arrived;
     return {fmt::format("if ({}) {{\n{}}} else {{\n{}}}\n", test.text, taken.text, otherwise.text),
             [=](const Active& active, World& world) {
               const Active second = where(active, [&](const Invocation& self) { return test.value(self, world) == 0; });
@@ -353,9 +263,19 @@ records[id] = uvec4(v0, v1, v2, v3);
             }};
   }
 
-  Statement loop(Word depth, Word loops) {
-    const Expression rounds = below(3) == 0 ? literal(below(6)) : expression(loops, 1, below(2) == 0);
-    const Statement body = sequence(depth + 1, loops + 1, 1 + below(4));
+  Statement loop(Word depth, Word loops, bool ends_in_barrier = false) {
+    const bool uniform = ends_in_barrier || below(3) != 0;
+    const Expression rounds =
+        uniform && !ends_in_barrier && below(2) == 0 ? literal(below(6)) : expression(loops, 1, uniform);
+    const bool all_arrived = std::exchange(all_arrive_, all_arrive_ && uniform);
+    const bool all_looped = std::exchange(all_loop_, all_arrive_);
+    std::vector<Statement> parts;
+    if (ends_in_barrier || below(4) == 0) parts.push_back(delay(loops));
+    parts.push_back(sequence(depth + 1, loops + 1, ends_in_barrier ? below(3) : 1 + below(4)));
+    if (ends_in_barrier) parts.push_back(unseen("barrier();"));
+    const Statement body = joined(parts);
+    all_arrive_ = all_arrived;
+    all_loop_ = all_looped;
     return {fmt::format("for (uint k{0} = 0u; k{0} < {1} % 6u; ++k{0}) {{\n{2}}}\n", loops, rounds.text, body.text),
             [=](const Active& active, World& world) {
               Active inside = active;
@@ -371,10 +291,15 @@ records[id] = uvec4(v0, v1, v2, v3);
 
   Statement jump(Word loops) {
     constexpr std::pair<const char*, State> jumps[] = {
-        {"return", State::returned}, {"break", State::broke}, {"continue", State::continued}, {"break", State::broke}};
+        {"leave", State::returned}, {"break", State::broke}, {"continue", State::continued}, {"break", State::broke}};
     const auto [word, state] = jumps[loops > 0 ? below(std::size(jumps)) : 0];
-    const Expression test = condition(loops, below(3) == 0);
+    const bool all_must_jump = is_kernel_ && (barriers_ || subgroups_) && (state == State::returned || all_loop_);
+    if (all_must_jump && !all_arrive_) return assignment(loops);
+    const bool uniform = all_must_jump || below(3) == 0;
+    const Expression test = condition(loops, uniform);
+    const bool all_arrived = std::exchange(all_arrive_, all_arrive_ && uniform);
     const Statement before = sequence(deepest, loops, below(2));
+    all_arrive_ = all_arrived;
     return {fmt::format("if ({}) {{\n{}{}; }}\n", test.text, before.text, word),
             [=, state = state](const Active& active, World& world) {
               const Active jumping =
@@ -385,36 +310,35 @@ records[id] = uvec4(v0, v1, v2, v3);
   }
 
   Statement statement(Word depth, Word loops) {
-    const Word kind = below(12);
+    const Word kind = below(14);
     if (kind < 2 && depth < deepest) return branch(depth, loops);
     if (kind < 4 && depth < deepest) return loop(depth, loops);
     if (kind == 4 && depth < deepest && (depth > 0 || below(3) == 0)) return jump(loops);
-    if (kind == 5 && subgroups_) return across_subgroup(loops);
-    if (kind < 8 && barriers_ && below(2) == 0) return exchange(loops);
-    return assignment(loops);
+    if (kind == 5 && subgroups_ && may_cooperate()) return across_subgroup(loops);
+    if (kind < 8 && barriers_ && may_cooperate() && below(2) == 0) return exchange(loops);
+    if (kind == 11 && barriers_ && subgroups_ && may_cooperate()) return ticket();
+    return kind >= 12 ? floats(loops) : assignment(loops);
   }
 
   Statement sequence(Word depth, Word loops, Word count) {
     std::vector<Statement> parts;
-    std::string text;
-    for (Word i = 0; i < count; ++i) text += parts.emplace_back(statement(depth, loops)).text;
-    return {text, [=](const Active& active, World& world) {
-              for (const Statement& part : parts) part.run(running(active), world);
-            }};
+    for (Word i = 0; i < count; ++i) parts.push_back(statement(depth, loops));
+    return joined(parts);
   }
 
-  std::mt19937 random_;
-  Word row_ = 0;
   Word size_ = 0;
   Word total_ = 0;
   bool barriers_ = false;
   bool subgroups_ = false;
+  bool all_arrive_ = true;  // Whether a whole workgroup reaches the statement together.
+  bool all_loop_ = true;    // Likewise, the body of the innermost loop.
 };
 
 }  // namespace
+}  // namespace random
 
-RandomProgram random_program(std::uint32_t seed, std::uint32_t statements) {
-  return Generator(seed).generate(statements);
+RandomProgram random_program(std::uint32_t seed, Language language, std::uint32_t statements) {
+  return random::Generator(seed, language).generate(statements);
 }
 
 }  // namespace spry::testing

@@ -1,6 +1,7 @@
 // Code for each instruction set is generated, and run wherever this machine or an emulator can run it.
 #include <gmock/gmock.h>
 
+#include <bit>
 #include <cstring>
 
 #include "common/random_program.hpp"
@@ -40,11 +41,12 @@ class OtherTargets : public InShell {
   static void check_random_programs(const Target& target, const Runner& run) {
     for (std::uint32_t seed = 0; seed < programs_per_target; ++seed) {
       const RandomProgram program = random_program(seed);
-      SCOPED_TRACE(program.glsl);
-      const CompiledKernel kernel = compile(program.glsl, program.workgroup_size, target);
+      SCOPED_TRACE(program.source);
+      const CompiledKernel kernel = compile(program.source, program.workgroup_size, target);
       Buffers buffers = program.before;
       Words push{program.uniform};
-      const std::array bindings{&buffers.source, &buffers.records, &buffers.planes, &buffers.totals};
+      Words floats(buffers.floats.size());
+      const std::array bindings{&buffers.source, &buffers.records, &buffers.planes, &buffers.totals, &floats};
       std::vector<Words*> ranges;
       for (const compiler::Argument& argument : kernel.arguments) {
         ranges.push_back(argument.kind == compiler::Argument::Kind::push_constants ? &push
@@ -55,6 +57,8 @@ class OtherTargets : public InShell {
       ASSERT_EQ(buffers.records, expected.records);
       ASSERT_EQ(buffers.planes, expected.planes);
       ASSERT_EQ(buffers.totals, expected.totals);
+      for (std::size_t i = 0; i < floats.size(); ++i)
+        ASSERT_NEAR(std::bit_cast<float>(floats[i]), expected.floats[i], 1e-4 * expected.floats[i]);
     }
   }
 
@@ -123,7 +127,7 @@ TEST_F(OtherTargets, MasksOfSingleBitsRunRandomPrograms) {
 TEST_F(OtherTargets, Avx512CodeIsGeneratedForRandomPrograms) {
   for (std::uint32_t seed = 0; seed < programs_per_target; ++seed) {
     const RandomProgram program = random_program(seed);
-    EXPECT_THAT(compile(program.glsl, program.workgroup_size, compiler::named_target("avx512")).object_code,
+    EXPECT_THAT(compile(program.source, program.workgroup_size, compiler::named_target("avx512")).object_code,
                 ::testing::StartsWith("\177ELF"));
   }
 }

@@ -1,6 +1,6 @@
 if(NOT SPRY_CPU)
   return()
 endif()
-spry_tests(kernels spry::spry)
+spry_tests(kernels spry::spry random_programs)
 add_dependencies(test_kernels spry_command)
 target_compile_definitions(test_kernels PRIVATE SPRY_FOLDER="$<TARGET_FILE_DIR:spry_command>")

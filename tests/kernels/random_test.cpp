@@ -6,6 +6,7 @@
 #include <functional>
 #include <random>
 
+#include "common/random_check.hpp"
 #include "kernels/kernels.hpp"
 
 namespace spry::testing {
@@ -121,31 +122,37 @@ class RandomKernel {
   std::vector<Block> blocks_;
 };
 
-std::uint32_t setting(const char* name, std::uint32_t usual) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoul(text) : usual;
-}
-
 class RandomGotos : public ::testing::TestWithParam<bool> {};
 
 TEST_P(RandomGotos, AgreeWithAnInterpreter) {
-  const std::uint32_t first = setting("SPRY_FIRST_SEED", GetParam() ? 0 : 1000);
+  const Numbers all = seeds(GetParam() ? 0 : 1000, 8);
   std::vector<RandomKernel> kernels;
   std::string source;
-  for (std::uint32_t i = 0; i < setting("SPRY_SEEDS", 8); ++i)
-    source += kernels.emplace_back(first + i).source(fmt::format("seed{}", first + i));
+  for (const std::uint32_t seed : all) source += kernels.emplace_back(seed).source(fmt::format("seed{}", seed));
   const Program program = load_kernels(cpu_runtime(), source, GetParam());
   for (std::uint32_t i = 0; i < kernels.size(); ++i) {
-    const std::string name = fmt::format("seed{}", first + i);
+    const std::string name = fmt::format("seed{}", all[i]);
     auto out = resident_zeros<std::uint32_t>(invocations);
-    program.compute({.entry = name}).launch({groups(1), {invocations}}, out, Numbers(cells * invocations), first + i);
+    program.compute({.entry = name}).launch({groups(1), {invocations}}, out, Numbers(cells * invocations), all[i]);
     Numbers expected;
-    for (std::uint32_t id = 0; id < invocations; ++id) expected.push_back(kernels[i].interpret(id, first + i));
+    for (std::uint32_t id = 0; id < invocations; ++id) expected.push_back(kernels[i].interpret(id, all[i]));
     ASSERT_EQ(out.read(), expected) << kernels[i].source(name);
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, RandomGotos, ::testing::Bool(), optimisation_name);
+
+// The structured programs that shaders are tried with, in OpenCL C and with 64-bit indices and addresses as integers.
+class RandomKernels : public ::testing::TestWithParam<std::uint32_t> {};
+
+TEST_P(RandomKernels, AgreeWithTheInterpreter) {
+  const Runtime runtime = cpu_runtime();
+  for (const std::uint32_t seed : seeds(1000 * GetParam(), 8)) {
+    if (!HasFailure()) expect_as_interpreted_either_way(runtime, seed, Language::opencl, GetParam());
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Widths, RandomKernels, ::testing::Values(4, 8, 16, 32));
 
 }  // namespace
 }  // namespace spry::testing
