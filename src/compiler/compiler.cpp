@@ -58,8 +58,8 @@ void optimise(ir::Program& program, const Debug& debug) {
 // From here on the program is not built again, since the builder knows nothing of gangs.
 void vectorise(ir::Program& program, const Debug& debug) {
   debug.run("lay_out_memory", program, lay_out_memory);
-  debug.run("find_acquired_loads", program, find_acquired_loads);
   debug.run("split_guards", program, split_guards);
+  debug.run("mark_acquires", program, mark_acquires);
   debug.run("remove_dead_code", program, remove_dead_code);
   debug.run("form_regions", program, [](ir::Program& each) {
     form_regions(each);

@@ -80,8 +80,6 @@ struct RealOperator {
 
 constexpr RealOperator real_operators[] = {
     {"{1} * {2}", [](double, double x, double a, double) { return x * a; }},
-    {"{1} * {2}", [](double, double x, double a, double) { return x * a; }},
-    {"{0} + {2}", [](double f, double, double a, double) { return f + a; }},
     {"{0} + {2}", [](double f, double, double a, double) { return f + a; }},
     {"{0} * {2} + {1} * {3}", [](double f, double x, double a, double b) { return f * a + x * b; }},
     {"{2} * {3} + {0}", [](double f, double, double a, double b) { return a * b + f; }},
@@ -231,9 +229,10 @@ Real Expressions::small_real(Word loops) {
           [=](const Invocation& self, const World& world) { return whole.value(self, world); }};
 }
 
-Real Expressions::real(Word loops) {
-  const RealOperator op = real_operators[below(std::size(real_operators))];
-  const Word variable = below(float_count);
+// Half of them are a product for the first variable, and a sum with that for the second.
+Real Expressions::real(Word loops, Word target) {
+  const RealOperator op = real_operators[below(2) == 0 ? target : below(std::size(real_operators))];
+  const Word variable = below(4) == 0 ? target : 1 - target;
   const Real x = small_real(loops);
   const Real a = fraction();
   const Real b = fraction();

@@ -59,7 +59,7 @@ class Expressions {
   /// As in `l < n`.
   Expression gate(Word loops);
   /// Never negative, and without cancellation, so that its relative error is small however it is rounded.
-  Real real(Word loops);
+  Real real(Word loops, Word target);
 
   std::mt19937 random_;
   const bool is_kernel_;

@@ -218,7 +218,7 @@ class Generator : Expressions {
     std::vector<Statement> parts;
     for (Word left = 1 + below(4); left > 0; --left) {
       const Word target = left % float_count;
-      const Real value = real(loops);
+      const Real value = real(loops, target);
       parts.push_back(for_each(fmt::format("floats[{1}u + id] = f{0} = {2};", target, target * total_, value.text),
                                [=, total = total_](Invocation& self, World& world) {
                                  self.floats[target] = value.value(self, world);
@@ -227,7 +227,7 @@ class Generator : Expressions {
                                }));
     }
     if (barriers_ && may_cooperate()) parts.push_back(unseen("barrier();"));
-    for (Word i = 0; i < float_count; ++i) {
+    for (Word i = below(3) == 0 ? 0 : 1; i < float_count; ++i) {
       parts.push_back(unseen(
           fmt::format("planes[id] += floatBitsToUint(f{}) ^ floatBitsToUint(floats[{}u + id]);", i, i * total_)));
     }

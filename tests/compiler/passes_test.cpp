@@ -131,6 +131,16 @@ TEST(Regions, AUniformLoopWithABarrierRunsOnceForTheGroup) {
   EXPECT_THAT(regions_of("for (uint k = 0; k < n; ++k) { row[l] += 1.0; barrier(); }"), ContainsRegex("\nloop @"));
 }
 
+TEST(Regions, ALoadIsMadeOnceForTheGroupUnlessItFollowsAnAcquire) {
+  const auto loop_after = [](const std::string& start) {
+    return regions_of("row[l] = v[l]; barrier();" + start +
+                      "for (uint k = 0; k < row[0]; ++k) { v[l] += 1.0; barrier(); }");
+  };
+  EXPECT_THAT(loop_after(""), Not(HasSubstr("slot")));
+  EXPECT_THAT(loop_after("memoryBarrierShared(); barrier();"), Not(HasSubstr("slot")));
+  EXPECT_THAT(loop_after("memoryBarrierShared();"), HasSubstr("slot"));
+}
+
 TEST(Shapes, NeighbouringAddressesNeedNoGather) {
   const auto code = [](const std::string& index) {
     return debug_output("llvm",

@@ -68,6 +68,22 @@ void main() {
   }
 }
 
+TEST(Shortcuts, AUniformJumpMayBeTakenUnderALock) {
+  expect_outputs(R"(shared uint lock, visits;
+void main() {
+  if (i == 0) lock = visits = 0;
+  barrier();
+  for (uint t = 0;; ++t) {
+    if (subgroupElect()) while (atomicCompSwap(lock, 0, 1) != 0) {}
+    if (t == n) { if (subgroupElect()) atomicExchange(lock, 0); break; }
+    if (subgroupElect()) { ++visits; memoryBarrierShared(); atomicExchange(lock, 0); }
+    barrier();
+  }
+  o[i] = visits;
+})",
+                 3, [](std::uint32_t) { return 3 * 4; });
+}
+
 TEST(Shortcuts, OneIndexMayMakeUpForAnother) {
   const auto cell = [](const std::string& row, const std::string& column) {
     return "shared uint grid[8][4];\nvoid main() { grid[i / 4][i % 4] = i + 1; barrier(); o[i] = grid[" + row + "][" +

@@ -65,6 +65,7 @@ class Atomic {
     return builder_.CreateSelect(place.inside, old, llvm::Constant::getNullValue(type_));
   }
 
+  // Only for an object that one thread owns: its gangs change turns between instructions, never within one.
   Value* update_plainly(Value* pointer, Value* value, Value* comparator) {
     Value* old = builder_.CreateAlignedLoad(type_, pointer, llvm::Align(1));
     if (node_.immediate == ir::Update::compare_exchange) {
@@ -80,7 +81,7 @@ class Atomic {
     return old;
   }
 
-  // Most minima, maxima and flags change nothing, and then a load is enough.
+  // Most minima, maxima and flags change nothing, and then a load is enough, if it is ordered as the update is.
   Value* update_if_changed(Value* pointer, Value* value) {
     const llvm::Align alignment(ir::bytes_of(node_.type));
     llvm::LoadInst* seen = builder_.CreateAlignedLoad(type_, pointer, alignment);

@@ -22,6 +22,7 @@ class Stores {
     BasicBlock* scattered = emitter_.new_block();
     BasicBlock* wide = emitter_.new_block();
     BasicBlock* after = emitter_.new_block();
+    // An idle lane's place may be written back unchanged only where no other thread can be storing to it.
     const bool whole_vectors = emitter_.mask == nullptr || addressing_.is_thread_owned();
     const bool can_mask = emitter_.target.has_masked_store && group_.bytes() >= 4;
     Value* holds = addressing_.all_hold(*pattern, pieces);

@@ -136,7 +136,7 @@ constexpr Flags fast = 2;      // May be reassociated and approximated.
 constexpr Flags in_range = 4;  // A conversion, or `umin` with a constant, whose operand is known to fit; a short loop.
 constexpr Flags is_volatile = 8;     // An access that may see other invocations' stores; a loop that waits for them.
 constexpr Flags no_effect = 16;      // A call or load that depends on its operands alone.
-constexpr Flags after_acquire = 32;  // A load that may see what another gang has stored since the last barrier.
+constexpr Flags after_acquire = 32;  // A load or jump that each gang must make in its own turn.
 constexpr Flags displaces = 64;      // A sum of a pointer's base and its offset, which stays with that base's object.
 }  // namespace flag
 

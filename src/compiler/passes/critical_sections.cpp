@@ -1,6 +1,7 @@
 // A gang's lanes wait for each other at the end of a loop, so a lane that wins a spin lock would hold it for ever while
 // the others spin. CUDA code counts on such lanes going on. So the code from the loop's end to the lock's release moves
-// into the loop, in front of its one way out.
+// into the loop, in front of its one way out. Each lane does the same work in the same order, so this is safe wherever
+// that code holds no barrier or subgroup operation, even if the loop was no lock.
 #include <algorithm>
 
 #include "compiler/passes/passes.hpp"

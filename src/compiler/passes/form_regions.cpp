@@ -206,7 +206,7 @@ class RegionFormer {
   }
 
   /// Moves work that is the same for the whole workgroup to before the region. What depends on memory or on a guard
-  /// moves only from the region's start.
+  /// moves only from the region's start, where no store or guard of the region has come before it.
   void hoist(Sequence& sequence, Sequence& output, bool& at_start) {
     std::erase_if(sequence, [&](Node* node) {
       const bool reads = node->op == Op::load || (node->op == Op::umin && node->has(flag::in_range));

@@ -38,11 +38,11 @@ void look_up_pointers(ir::Program& program);
 /// Gives each lane its own part of the remaining private objects, and stores booleans as integers.
 void lay_out_memory(ir::Program& program);
 
-/// Flags the loads that can give each gang another value from the same address.
-void find_acquired_loads(ir::Program& program);
-
 /// Gives the uniform part of a guard's condition a guard of its own.
 void split_guards(ir::Program& program);
+
+/// Flags the loads and jumps that each gang must make in its own turn, since it may hold a lock there.
+void mark_acquires(ir::Program& program);
 
 /// Puts all work of single invocations into `gangs` constructs, and leaves barriers as the gaps between them.
 void form_regions(ir::Program& program);

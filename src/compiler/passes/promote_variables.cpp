@@ -73,7 +73,7 @@ class Promoter {
     if (cell.value->type != type) rejected_[index] = true;
   }
 
-  /// Whether the object will be promoted.
+  /// Whether the object will be promoted: its base does not escape, and its cells are inside it and do not overlap.
   bool settle(std::size_t object) {
     std::uint64_t end = 0;
     for (auto& [offset, cell] : cells_[object]) {

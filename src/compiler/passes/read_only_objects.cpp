@@ -1,5 +1,5 @@
 // A buffer is read-only if no store names it, and no store goes where the program cannot tell: through a computed base,
-// or to an object that may overlap others.
+// or to an object that may overlap others. Lowering must set `aliased` on all that do.
 #include "compiler/passes/passes.hpp"
 
 namespace spry::compiler {

@@ -58,7 +58,7 @@ void Shapes::visit(const Node& node) {
 
 // A jump parts invocations if a branch on its way does, or if others are waiting in a construct that it crosses.
 void Shapes::visit_jump(const Node& jump) {
-  Level level = Level::group;
+  Level level = jump.has(flag::after_acquire) ? Level::gang : Level::group;
   auto crossed = open_.rbegin();
   for (;; ++crossed) {
     const Node* construct = *crossed;

@@ -81,8 +81,9 @@ class Counter {
       return true;
     }
     const auto included = [&](const Node* operand) { return include(operand, depth + 1); };
-    // The count is right only if `evaluate` rounds as the code will, which fast math does not promise.
-    if (!is_pure(node->op) || node->has(flag::fast)) return false;
+    // The count is right only if `evaluate` rounds as the code will, which fast math does not promise, nor
+    // an `fma` that the builder has yet to split.
+    if (!is_pure(node->op) || node->op == Op::fma || node->has(flag::fast)) return false;
     if (depth > 6 || !std::ranges::all_of(node->operands, included)) return false;
     values_[node] = 0;
     steps_.push_back(node);
@@ -130,6 +131,7 @@ class Simplifier : public Rewriter {
     close(loop);
   }
 
+  // The counters are then the same in all lanes: they start as constants, and one `repeat` ends the body.
   std::optional<Count> count_rounds(const Node& loop) {
     const Construct& parts = *loop.construct;
     if (parts.repeats.size() != 1 || parts.repeats[0] != parts.body.back()) return std::nullopt;

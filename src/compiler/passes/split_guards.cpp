@@ -1,5 +1,5 @@
 // `if (i >= limit || escaped) break` mixes a uniform test with a varying one. As two guards, the first is a scalar
-// branch and never has to be spread over the lanes.
+// branch and never has to be spread over the lanes. The guard must hold nothing but its jump.
 #include "compiler/passes/passes.hpp"
 #include "compiler/passes/shapes.hpp"
 
