@@ -217,7 +217,9 @@ void main() {
   const Memory from = runtime.allocate(400);
   from.write_bytes(0, std::as_bytes(std::span(numbers)));
   Doubles expected;
-  for (int i = 0; i < 128; ++i) expected.push_back(8 + i % 8 * 24 + i / 8);
+  for (int row = 0; row < 16; ++row) {
+    for (int column = 0; column < 8; ++column) expected.push_back(8 + column * 24 + row);
+  }
   EXPECT_EQ(result_of(program.compute(), "results", zeros(128), {{"from", from.address()}}), expected);
   EXPECT_EQ(summary_of(runtime.findings()), "");
 }
