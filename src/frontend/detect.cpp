@@ -46,6 +46,7 @@ constexpr std::pair<std::string_view, Stage> stage_words[] = {
     {"tesseval", Stage::tessellation_evaluation},
     {"domain", Stage::tessellation_evaluation},
     {"task", Stage::task},
+    {"amplification", Stage::task},
     {"mesh", Stage::mesh},
     {"rgen", Stage::ray_generation},
     {"rint", Stage::intersection},
@@ -178,8 +179,12 @@ Stage detect_hlsl_stage(std::string_view text, const std::string& name, const st
   if (const SourceWords rest = after(function->head, {"shader", "(", "\""}); !rest.empty()) {
     if (const std::optional<Stage> stage = look_up(stage_words, rest[0])) return *stage;
   }
-  if (has_word_starting(function->head, "numthreads")) return Stage::compute;
+  if (has_word_starting(function->head, "numthreads")) {
+    return has_word_starting(function->head, "outputtopology") ? Stage::mesh : Stage::compute;
+  }
   if (has_word_starting(function->head, "maxvertexcount")) return Stage::geometry;
+  if (has_word_starting(function->head, "outputcontrolpoints")) return Stage::tessellation_control;
+  if (!after(function->head, {"[", "domain"}).empty()) return Stage::tessellation_evaluation;
   const SourceWords returned = until(after(words, {"struct", function->returns}), "}");
   for (const SourceWords place : {function->head, returned}) {
     if (has_word_starting(place, "SV_Target") || has_word_starting(place, "SV_Depth")) return Stage::fragment;

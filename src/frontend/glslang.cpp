@@ -12,7 +12,6 @@
 #include "frontend/deep_stack.hpp"
 #include "frontend/detect.hpp"
 #include "frontend/glslang_log.hpp"
-#include "frontend/hlsl_repairs.hpp"
 #include "frontend/includes.hpp"
 #include "frontend/shadertoy.hpp"
 #include "frontend/source_limits.hpp"
@@ -49,15 +48,12 @@ constexpr std::pair<Stage, EShLanguage> glslang_stages[] = {
 struct Job {
   std::string text;
   const std::string& name;
-  bool is_hlsl = false;
   const Environment& target;
   EShLanguage stage = EShLangCompute;
-  std::string entry = "main";
   std::string preamble;
   bool is_shadertoy = false;
   bool may_wrap_uniforms = false;  // OpenGL's loose uniforms go into a block, unless Vulkan's rules were asked for.
   bool wraps_uniforms = false;
-  bool is_traced = false;
 };
 
 /// glslang is built without exceptions, so none may pass through it.
@@ -116,11 +112,9 @@ void set_target(glslang::TShader& shader, const Job& job) {
                                   ? job.target.api_version % 10
                                   : vulkan_minor_by_spirv_minor[job.target.spirv_version >> 8 & 0xFF];
   const auto vulkan = static_cast<glslang::EShTargetClientVersion>(glslang::EShTargetVulkan_1_0 | minor << 12);
-  shader.setEnvInput(job.is_hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, job.stage, client, dialect_version);
+  shader.setEnvInput(glslang::EShSourceGlsl, job.stage, client, dialect_version);
   shader.setEnvClient(client, opengl ? glslang::EShTargetOpenGL_450 : vulkan);
-  // From HLSL, glslang 12 makes invalid modules of any later version.
-  const std::uint32_t version = std::min(job.target.spirv_version, spirv::version_word(1, job.is_hlsl ? 3 : 6));
-  shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(version));
+  shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(job.target.spirv_version));
 }
 
 std::vector<std::uint32_t> link_and_translate(glslang::TShader& shader, EShMessages messages, const Job& job,
@@ -128,9 +122,6 @@ std::vector<std::uint32_t> link_and_translate(glslang::TShader& shader, EShMessa
   glslang::TProgram program;
   program.addShader(&shader);
   const bool linked = program.link(messages) && program.mapIO();
-  if (std::string_view(program.getInfoLog()).find("Entry point not found") != npos) {
-    bad_request("{} has no function \"{}\"; name its entry with --entry", job.name, job.entry);
-  }
   if (!linked) refuse_with_log(program.getInfoLog(), job.name, job.text, includer.files());
   glslang::SpvOptions options;
   options.generateDebugInfo = true;
@@ -151,7 +142,6 @@ std::optional<std::vector<std::uint32_t>> run_glslang(const Job& job, Includes& 
   [[maybe_unused]] static const bool initialised = glslang::InitializeProcess();
   unsigned flags = EShMsgSpvRules | EShMsgDebugInfo;
   if (job.target.api != Environment::Api::opengl) flags |= EShMsgVulkanRules;
-  if (job.is_hlsl) flags |= EShMsgReadHlsl | EShMsgHlslOffsets | EShMsgHlslLegalization;
   const auto messages = static_cast<EShMessages>(flags);
 
   glslang::TShader shader(job.stage);
@@ -159,7 +149,6 @@ std::optional<std::vector<std::uint32_t>> run_glslang(const Job& job, Includes& 
   const char* name = job.name.c_str();
   shader.setStringsWithLengthsAndNames(&text, nullptr, &name, 1);
   shader.setPreamble(job.preamble.c_str());
-  if (job.is_hlsl) shader.setEntryPoint(job.entry.c_str());
   shader.setAutoMapBindings(number_bindings);
   shader.setAutoMapLocations(true);
   set_target(shader, job);
@@ -189,33 +178,24 @@ void require_small_source(const Job& job, const Includes& includes) {
 
 spirv::Module compile(const Job& job, Includes& includes) {
   require_small_source(job, includes);
-  if (!job.is_hlsl) {
-    // Numbers are handed out only where some are missing, so that the author's own are never moved.
-    if (auto words = run_glslang(job, includes, false)) return spirv::read_words(std::move(*words), job.name);
-  }
-  spirv::Module module = spirv::read_words(*run_glslang(job, includes, true), job.name);
-  if (!job.is_hlsl) return separate_bindings(module, false);
-  return separate_bindings(repair_hlsl(module, job.is_traced), job.text.find("vk::binding") == npos);
+  // Numbers are handed out only where some are missing, so that the author's own are never moved.
+  if (auto words = run_glslang(job, includes, false)) return spirv::read_words(std::move(*words), job.name);
+  return separate_bindings(spirv::read_words(*run_glslang(job, includes, true), job.name), false);
 }
 
-Job plan(const std::string& text, const std::string& name, bool is_hlsl, const Environment& target,
-         const LoadOptions& options) {
+Job plan(const std::string& text, const std::string& name, const Environment& target, const LoadOptions& options) {
   if (target.api == Environment::Api::opencl) {
     bad_request("{} is a shader, which cannot be compiled for {}", name, target.name);
   }
-  Job job{text, name, is_hlsl, target};
-  job.is_traced = is_hlsl && options.trace;
-  if (is_hlsl) job.entry = options.entry.empty() ? detect_hlsl_entry(text, name) : options.entry;
-  const Stage stage = options.stage ? *options.stage
-                      : is_hlsl     ? detect_hlsl_stage(text, name, job.entry)
-                                    : detect_glsl_stage(text, name);
+  Job job{text, name, target};
+  const Stage stage = options.stage ? *options.stage : detect_glsl_stage(text, name);
   const auto* found = std::ranges::find(glslang_stages, stage, &std::pair<Stage, EShLanguage>::first);
-  if (found == std::end(glslang_stages)) bad_request("{}: GLSL and HLSL have no such stage", name);
+  if (found == std::end(glslang_stages)) bad_request("{}: GLSL has no such stage", name);
   job.stage = found->second;
-  job.may_wrap_uniforms = !is_hlsl && options.target.empty() && options.environment.empty();
-  if (!is_hlsl) job.preamble = "#extension GL_GOOGLE_include_directive : enable\n";
+  job.may_wrap_uniforms = options.target.empty() && options.environment.empty();
+  job.preamble = "#extension GL_GOOGLE_include_directive : enable\n";
   for (const auto& [macro, value] : options.defines) job.preamble += fmt::format("#define {} {}\n", macro, value);
-  if (!is_hlsl && is_shadertoy(text)) {
+  if (is_shadertoy(text)) {
     job.is_shadertoy = true;
     job.stage = EShLangFragment;
     job.preamble += shadertoy_preamble(text);
@@ -225,18 +205,18 @@ Job plan(const std::string& text, const std::string& name, bool is_hlsl, const E
 }
 
 std::string cache_key(const Job& job, const LoadOptions& options) {
-  std::string key = fmt::format("glslang {} {} {} {} {}", job.is_hlsl, job.is_traced, job.may_wrap_uniforms,
-                                job.target.name, static_cast<int>(job.stage));
-  for (const std::string* field : {&job.name, &job.entry, &job.preamble, &job.text}) key.append(1, '\0').append(*field);
+  std::string key =
+      fmt::format("glslang {} {} {}", job.may_wrap_uniforms, job.target.name, static_cast<int>(job.stage));
+  for (const std::string* field : {&job.name, &job.preamble, &job.text}) key.append(1, '\0').append(*field);
   for (const auto& folder : options.include_folders) key.append(1, '\0').append(folder.string());
   return key;
 }
 
 }  // namespace
 
-spirv::Module compile_with_glslang(const std::string& text, const std::string& name, bool is_hlsl,
-                                   const Environment& target, const LoadOptions& options) {
-  const Job job = plan(text, name, is_hlsl, target, options);
+spirv::Module compile_with_glslang(const std::string& text, const std::string& name, const Environment& target,
+                                   const LoadOptions& options) {
+  const Job job = plan(text, name, target, options);
   const DiskCache cache;
   const std::string key = cache_key(job, options);
   // An entry is the length of the record of includes, a space, that record, and the module.

@@ -3,6 +3,7 @@
 #include "frontend/clang.hpp"
 #include "frontend/detect.hpp"
 #include "frontend/glslang.hpp"
+#include "frontend/hlsl/compile.hpp"
 #include "frontend/slang.hpp"
 #include "spirv/binary.hpp"
 #include "spirv/environment.hpp"
@@ -57,13 +58,14 @@ ReadModule read_module(std::string_view bytes, const std::string& name, const Lo
   }
   require_plain_defines(options);
   if (!options.language && extension_of(name) == ".ll") return {compile_llvm(text, name)};
-  switch (const Language language = options.language ? *options.language : detect_language(text, name)) {
+  switch (options.language ? *options.language : detect_language(text, name)) {
     case Language::assembly: return assemble(text, name, options);
     case Language::opencl: return {compile_opencl(text, name, target, options)};
     case Language::slang: return {compile_slang(text, name, target.spirv_version, options)};
     case Language::wgsl: return read_wgsl({text, name, options.entry, target.spirv_version});
     case Language::msl: unsupported("{} is MSL, which spry writes but cannot read", name);
-    default: return {compile_with_glslang(text, name, language == Language::hlsl, target, options)};
+    case Language::hlsl: return {hlsl::compile(text, name, target, options)};
+    default: return {compile_with_glslang(text, name, target, options)};
   }
 }
 

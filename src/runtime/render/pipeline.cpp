@@ -7,6 +7,7 @@
 #include "runtime/module_state.hpp"
 #include "runtime/program_state.hpp"
 #include "runtime/render/geometry.hpp"
+#include "runtime/render/hlsl_stages.hpp"
 #include "support/error.hpp"
 
 namespace spry {
@@ -91,6 +92,7 @@ RenderPipeline ProgramState::render(const std::shared_ptr<ProgramState>& fragmen
     description.fragment =
         fragment->shader(Stage::fragment, state.fragment_entry, fragment_constants(other, module_, state));
   }
+  follow_direct3d(description);
   const std::string file = module_.name() == other.name() ? other.name() : module_.name() + " with " + other.name();
   render_pipelines_.push_back(
       {fragment, RenderPipelineState::create(runtime_, description, file, {fragment->symbols_, symbols_})});

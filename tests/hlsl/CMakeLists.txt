@@ -1,0 +1,4 @@
+if(NOT SPRY_CPU)
+  return()
+endif()
+spry_tests(hlsl spry::spry)
