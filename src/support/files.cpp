@@ -115,7 +115,7 @@ PendingFile::PendingFile(const fs::path& path, std::string_view bytes, bool flus
 }
 
 PendingFile::PendingFile(PendingFile&& other) noexcept
-    : deferred_(other.deferred_),
+    : deferred_(std::move(other.deferred_)),
       path_(std::move(other.path_)),
       temporary_(std::exchange(other.temporary_, {})),
       stream_bytes_(std::move(other.stream_bytes_)) {}

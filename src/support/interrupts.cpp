@@ -32,7 +32,7 @@ DeferredInterrupts::DeferredInterrupts() {
   ::pthread_sigmask(SIG_BLOCK, &deferred_signals, nullptr);
 }
 
-DeferredInterrupts::DeferredInterrupts(const DeferredInterrupts&) : DeferredInterrupts() {}
+DeferredInterrupts::DeferredInterrupts(DeferredInterrupts&&) noexcept : DeferredInterrupts() {}
 
 DeferredInterrupts::~DeferredInterrupts() {
   if (--deferrals != 0) return;

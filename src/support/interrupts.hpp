@@ -10,8 +10,8 @@ namespace spry {
 class DeferredInterrupts {
  public:
   DeferredInterrupts();
-  DeferredInterrupts(const DeferredInterrupts&);
-  DeferredInterrupts& operator=(const DeferredInterrupts&) = delete;
+  DeferredInterrupts(DeferredInterrupts&&) noexcept;  // Both then defer.
+  DeferredInterrupts& operator=(DeferredInterrupts&&) = delete;
   ~DeferredInterrupts();
 
   /// Whether a signal waits, so that long work should be given up.

@@ -75,7 +75,7 @@ CharacterKind take_character(std::string_view& text) {
   const auto length = static_cast<std::int32_t>(std::min<std::size_t>(text.size(), U8_MAX_LENGTH));
   std::int32_t taken = 0;
   UChar32 character = 0;
-  U8_NEXT_OR_FFFD(bytes, taken, length, character);
+  U8_NEXT_OR_FFFD(bytes, taken, length, character);  // NOLINT(bugprone-inc-dec-in-conditions): ICU's macro.
   text.remove_prefix(taken);
   if (u_isalpha(character) != 0) return CharacterKind::letter;
   if (u_isdigit(character) != 0) return CharacterKind::digit;

@@ -35,8 +35,8 @@ TEST_F(NamedGrid, AShaderWithOneAxisRunsOverAnyShape) {
            "ivec3 id = ivec3(gl_GlobalInvocationID); visit(id.x);",
            "uvec3 id = gl_WorkGroupID * gl_WorkGroupSize + gl_LocalInvocationID; visit(through(id).x);",
            "Place p = Place(1, gl_GlobalInvocationID); visit(p.weight * p.id.x);",
-           "if (all(lessThan(gl_GlobalInvocationID, uvec3(99)))) visit(gl_WorkGroupID.x * 4 + "
-           "gl_LocalInvocationIndex);",
+           "if (all(lessThan(gl_GlobalInvocationID, uvec3(99)))) visit(gl_GlobalInvocationID.x);",
+           "visit(gl_WorkGroupID.x * 4 + gl_LocalInvocationIndex);",
            "visit(atomicAdd(next, 1));",
        }) {
     EXPECT_EQ(visits("local_size_x = 4", body, "6x4"), once) << body;

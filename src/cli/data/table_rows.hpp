@@ -11,7 +11,7 @@
 
 #include "cli/data/table_options.hpp"
 
-struct csv_parser;
+struct csv_parser;  // NOLINT(readability-identifier-naming): libcsv's.
 
 namespace spry::cli {
 

@@ -23,7 +23,7 @@ std::string with_channel_options(const std::string& text, const ImageType& type)
 
 /// What WebGL samples where no texture is bound.
 std::string opaque_black(const ImageType& type) {
-  const std::string image = "[[[0,0,0,1]]]";
+  const char* image = "[[[0,0,0,1]]]";
   if (type.dimension == ImageDimension::two && !type.arrayed) return image;
   return fmt::format("[{}]", fmt::join(std::vector(type.dimension == ImageDimension::cube ? 6 : 1, image), ","));
 }
