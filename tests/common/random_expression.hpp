@@ -56,6 +56,7 @@ class Expressions {
   static Expression local_index();
   Expression expression(Word loops, Word depth, bool uniform = false);
   Expression condition(Word loops, bool uniform);
+  Expression cancelling_load(const Expression& index, Word loops);
   /// As in `l < n`.
   Expression gate(Word loops);
   /// Never negative, and without cancellation, so that its relative error is small however it is rounded.
@@ -69,7 +70,6 @@ class Expressions {
 
  private:
   Expression leaf(Word loops, bool uniform);
-  Expression cancelling_load(const Expression& index, Word loops);
   Expression relocated_load(const Expression& index);
   Real fraction();
   Real small_real(Word loops);

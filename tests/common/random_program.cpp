@@ -62,7 +62,7 @@ class Generator : Expressions {
     row_ = x;
     size_ = x * y;
     // Code before and after a loop would hide what is done only for a program that is nothing else.
-    const bool is_bare = statements == 0 && below(8) == 0;
+    const bool is_bare = statements == 0 && below(6) == 0;
     barriers_ = !is_bare && below(2) == 0;
     subgroups_ = below(3) == 0;
     has_table_ = !is_bare;
@@ -141,6 +141,12 @@ class Generator : Expressions {
     }
     return for_each(fmt::format("v{} += {};", target, value.text),
                     [=](Invocation& self, World& world) { self.variables[target] += value.value(self, world); });
+  }
+
+  /// A variable may be overwritten before anything reads it, but this always reaches the results.
+  static Statement show(const Expression& value) {
+    return for_each(fmt::format("planes[id] += {};", value.text),
+                    [=](Invocation& self, World& world) { world.buffers.planes[self.id] += value.value(self, world); });
   }
 
   /// Each plane has its own order, in which every invocation has a place to itself.
@@ -234,15 +240,17 @@ class Generator : Expressions {
     return joined(parts);
   }
 
-  /// A private array that nothing initialises carries a value from each round to the next.
+  /// A private array that nothing initialises carries a value from each round to the next. The zero in its test is
+  /// hidden, or LLVM would take the first round out of the loop.
   Statement delay(Word loop) {
     const Expression value = expression(loop + 1, 1);
-    return for_each(fmt::format("ring{0}[k{0} % 4u] = {1}; if (k{0} > 0u) planes[id] += ring{0}[(k{0} - 1u) % 4u];",
-                                loop, value.text),
-                    [=](Invocation& self, World& world) {
-                      const Word earlier = std::exchange(self.delayed[loop], value.value(self, world));
-                      if (self.counters[loop] > 0) world.buffers.planes[self.id] += earlier;
-                    });
+    return for_each(
+        fmt::format("ring{0}[k{0} % 4u] = l + {1}; if (k{0} > u >> 16) planes[id] += ring{0}[(k{0} - 1u) % 4u];", loop,
+                    value.text),
+        [=](Invocation& self, World& world) {
+          const Word earlier = std::exchange(self.delayed[loop], self.local + value.value(self, world));
+          if (self.counters[loop] > 0) world.buffers.planes[self.id] += earlier;
+        });
   }
 
   /// A kernel has no merge blocks, so its barriers and subgroup operations have a meaning only where all arrive.
@@ -265,8 +273,11 @@ class Generator : Expressions {
 
   Statement loop(Word depth, Word loops, bool ends_in_barrier = false) {
     const bool uniform = ends_in_barrier || below(3) != 0;
-    const Expression rounds =
-        uniform && !ends_in_barrier && below(2) == 0 ? literal(below(6)) : expression(loops, 1, uniform);
+    const Expression several{"(u % 4u + 2u)",
+                             [](const Invocation&, const World& world) { return world.uniform % 4 + 2; }};
+    const Expression rounds = ends_in_barrier            ? several
+                              : uniform && below(2) == 0 ? literal(below(6))
+                                                         : expression(loops, 1, uniform);
     const bool all_arrived = std::exchange(all_arrive_, all_arrive_ && uniform);
     const bool all_looped = std::exchange(all_loop_, all_arrive_);
     std::vector<Statement> parts;
@@ -310,13 +321,14 @@ class Generator : Expressions {
   }
 
   Statement statement(Word depth, Word loops) {
-    const Word kind = below(14);
+    const Word kind = below(is_kernel_ ? 16 : 14);
     if (kind < 2 && depth < deepest) return branch(depth, loops);
     if (kind < 4 && depth < deepest) return loop(depth, loops);
     if (kind == 4 && depth < deepest && (depth > 0 || below(3) == 0)) return jump(loops);
     if (kind == 5 && subgroups_ && may_cooperate()) return across_subgroup(loops);
     if (kind < 8 && barriers_ && may_cooperate() && below(2) == 0) return exchange(loops);
     if (kind == 11 && barriers_ && subgroups_ && may_cooperate()) return ticket();
+    if (kind >= 14) return show(cancelling_load(expression(loops, 1), loops));
     return kind >= 12 ? floats(loops) : assignment(loops);
   }
 

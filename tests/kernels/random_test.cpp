@@ -147,7 +147,7 @@ class RandomKernels : public ::testing::TestWithParam<std::uint32_t> {};
 
 TEST_P(RandomKernels, AgreeWithTheInterpreter) {
   const Runtime runtime = cpu_runtime();
-  for (const std::uint32_t seed : seeds(1000 * GetParam(), 8)) {
+  for (const std::uint32_t seed : seeds(1000 * GetParam(), 10)) {
     if (!HasFailure()) expect_as_interpreted_either_way(runtime, seed, Language::opencl, GetParam());
   }
 }
