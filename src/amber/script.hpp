@@ -35,10 +35,11 @@ auto at_line(const std::size_t& line, Action action) {
   }
 }
 
-/// A feature, property or extension, as the script spells it.
+/// A feature, property or extension.
 struct Requirement {
   std::size_t line = 0;
-  std::string name;
+  std::string name;     // As the script spells it.
+  std::string feature;  // As `DeviceInfo::features` does, or empty where every device has it.
 };
 
 enum class ShaderFormat { glsl, hlsl, assembly, hex, binary };
@@ -103,6 +104,11 @@ struct Descriptor {
   std::optional<std::uint64_t> range;
   std::uint32_t first_level = 0;
 };
+
+inline bool is_image(BindingKind kind) {
+  return kind == BindingKind::storage_image || kind == BindingKind::sampled_image ||
+         kind == BindingKind::combined_image_sampler;
+}
 
 struct Slot {
   BindingKind kind = BindingKind::storage_buffer;
@@ -198,7 +204,7 @@ struct Write {
 
 struct Tolerance {
   double amount = 0;
-  bool percent = false;  // Of the expected value.
+  bool percent = false;  // Of the expected number, or of the actual pixel.
 };
 
 enum class Comparison { equal, not_equal, less, less_equal, greater, greater_equal };
@@ -206,7 +212,6 @@ enum class Comparison { equal, not_equal, less, less_equal, greater, greater_equ
 struct ExpectNumbers {
   std::size_t buffer = 0;
   std::uint64_t offset = 0;
-  std::size_t first_field = 0;  // Of the element at `offset`.
   Comparison comparison = Comparison::equal;
   std::vector<Tolerance> tolerances;  // One for all components, or one for each.
   std::vector<Number> numbers;

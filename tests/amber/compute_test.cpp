@@ -150,7 +150,9 @@ TEST_P(Dispatches, AShadersFaultIsShownAtItsLineInTheScript) {
 TEST_P(Dispatches, SubgroupsHaveTheRequiredSize) {
   if (GetParam() == "webgpu") GTEST_SKIP() << "WebGPU cannot require a subgroup size";
   EXPECT_EQ(
-      amber("DEVICE_FEATURE SubgroupSizeControl.subgroupSizeControl\n" + out_buffer +
+      amber("DEVICE_FEATURE SubgroupSizeControl.subgroupSizeControl\nDEVICE_FEATURE "
+            "SubgroupSizeControl.computeFullSubgroups\n" +
+            out_buffer +
             dispatch("#extension GL_KHR_shader_subgroup_basic : require\nlayout(local_size_x = 119) in;" + out_block +
                          "void main() { if (gl_LocalInvocationIndex == 0) v[0] = int(gl_SubgroupSize); }",
                      bind_out + "\nSUBGROUP s\nREQUIRED_SIZE MAX\nFULLY_POPULATED on\nEND") +
@@ -208,7 +210,7 @@ ssbo 1:2 subdata vec3 48 7 8 9
 uniform int 4 \
   10
 compute 1 1 1
-tolerance 0, 1%, 0.5, 0
+tolerance 0.5, 1%, 0.5, 0
 )";
   EXPECT_EQ(vk(script + "probe ssbo vec3 1:2 0 ~= 8 7.05 7.5\nprobe ssbo vec3 1:2 48 >= 7 8 9"), "pass");
   EXPECT_THAT(vk(script + "probe ssbo vec3 1:2 0 == 8 7.05 7"),

@@ -27,7 +27,7 @@ TEST_P(Data, NumbersLieWhereTheirPackingPutsThem) {
       {"int64 DATA -2 END", "0xfffffffe 0xffffffff"},
       {"uint64 DATA 18446744073709551615 END", "0xffffffff 0xffffffff"},
       {"float DATA 1 -0.0 .5e1 0x10 END", "0x3f800000 0x80000000 0x40a00000 0x41800000"},
-      {"double DATA 1 4.9e-324 1e-999 1e999 END", "0 0x3ff00000 1 0 0 0 0 0x7ff00000"},
+      {"double DATA 1 4.9e-324 1.0e-999 1.0e999 END", "0 0x3ff00000 1 0 0 0 0 0x7ff00000"},
       {"float16 DATA 1.9999 -2 END", "0xc0003fff"},
       {"vec3<uint32> DATA 1 2 3\n4 5 6 END", "1 2 3 0 4 5 6 0"},
       {"mat2x2<uint32> DATA 1 2 3 4 END", "1 2 3 4"},
@@ -55,7 +55,7 @@ TEST_P(Data, StructsFollowThePackingOrTheirOwnOffsets) {
 }
 
 TEST_P(Data, FilesAreFoundBesideTheScript) {
-  scratch.write("some data/n.txt", "\xEF\xBB\xBF# numbers\r\n1, 2\r\n0x3\r\n");
+  scratch.write("some data/n.txt", "\xEF\xBB\xBF# numbers\r\n1 2\r\n0x3\r\n");
   scratch.write("n.bin", std::string("\1\0\0\0\2\0\0\0", 8));
   scratch.write("bad.txt", "1\n2 x\n");
   EXPECT_EQ(words_of("", "uint32 SIZE 3 FILE TEXT \"some data/n.txt\"", "1 2 3"), "pass");
@@ -67,7 +67,7 @@ TEST_P(Data, FilesAreFoundBesideTheScript) {
 TEST_P(Data, EachExpectationHoldsOrFailsAsItShould) {
   const std::string buffers =
       "BUFFER i DATA_TYPE int64 DATA -3 9007199254740993 END\n"
-      "BUFFER f DATA_TYPE vec2<float> DATA 0.1 100 NaN inf END\n"
+      "BUFFER f DATA_TYPE vec2<float> DATA 0.1 100 NaN 1.0e999 END\n"
       "BUFFER a DATA_TYPE R8G8B8A8_UNORM DATA 0 0 0 0 10 0 0 0 END\n"
       "BUFFER b DATA_TYPE R8G8B8A8_UNORM DATA 10 0 0 0 0 0 0 0 END\n"
       "BUFFER c DATA_TYPE R8G8B8A8_UNORM DATA 0 0 0 64 10 0 0 64 END\n"
@@ -80,12 +80,13 @@ TEST_P(Data, EachExpectationHoldsOrFailsAsItShould) {
       {"i IDX 0 GT -4", "i IDX 0 GT -3"},
       {"i IDX 0 GE -3", "i IDX 0 GE -2"},
       {"i IDX 0 TOLERANCE 2 EQ -1", "i IDX 0 TOLERANCE 2 EQ 0"},
-      {"f IDX 0 EQ 0.1 100 NaN inf", "f IDX 0 EQ 0.10000001"},
-      {"f IDX 4 TOLERANCE 2% EQ 102", "f IDX 4 TOLERANCE 2% EQ 98"},
-      {"f IDX 0 TOLERANCE 0.1 5 EQ 0.15 104", "f IDX 0 TOLERANCE 0.1 5 EQ 4 100"},
-      {"f IDX 8 NE 0", "f IDX 8 TOLERANCE 1e30 EQ 0"},
-      {"f IDX 12 GT 1e38", "f IDX 8 GE 0"},
-      {"f IDX 12 EQ inf", "f IDX 12 EQ inf 0"},
+      {"f IDX 0 EQ 0.1 100 NaN 1.0e999", "f IDX 0 EQ 0.10000001"},
+      {"f IDX 0 TOLERANCE 2% EQ 0.1 102", "f IDX 0 TOLERANCE 2% EQ 0.1 98"},
+      {"f IDX 0 TOLERANCE 0.1 5 EQ 0.15 100.05", "f IDX 0 TOLERANCE 0.1 5 EQ 0.15 104"},
+      {"f IDX 0 TOLERANCE 5 0.1 EQ 4 100.05", "f IDX 0 TOLERANCE 5 0.1 EQ 4 104"},
+      {"f IDX 8 NE 0", "f IDX 8 TOLERANCE 1.0e30 EQ 0"},
+      {"f IDX 0 GT 0 99", "f IDX 8 GE 0"},
+      {"f IDX 8 EQ NaN 1.0e999", "f IDX 8 EQ NaN 1.0e999 0"},
       {"a EQ_BUFFER d", "a EQ_BUFFER b"},
       {"a RMSE_BUFFER b TOLERANCE 5", "a RMSE_BUFFER b TOLERANCE 4.99"},
       {"a EQ_HISTOGRAM_EMD_BUFFER b TOLERANCE 0", "a EQ_HISTOGRAM_EMD_BUFFER c TOLERANCE 0.249"},
@@ -168,14 +169,14 @@ TEST_P(Data, WhatCannotRunIsSkippedWithItsReason) {
   const std::array<std::string, 2> cases[] = {
       {"DEVICE_FEATURE sparseResidency16Samples", "needs sparseResidency16Samples"},
       {"DEVICE_EXTENSION VK_KHR_none_such", "needs VK_KHR_none_such"},
-      {"DEVICE_PROPERTY FloatControlsProperties.noneSuch", "needs FloatControlsProperties.noneSuch"},
+      {"INSTANCE_EXTENSION VK_KHR_none_such", "needs VK_KHR_none_such"},
       {"SHADER geometry g GLSL\nEND", "geometry shaders"},
       {"SHADER compute k OPENCL-C\nEND", "clspv"},
       {"ACCELERATION_STRUCTURE BOTTOM_LEVEL b\nEND", "rays"},
   };
   for (const auto& [text, reason] : cases)
     EXPECT_THAT(amber(text + check), AllOf(StartsWith("skip t:2: "), HasSubstr(reason)));
-  EXPECT_EQ(amber("DEVICE_FEATURE Float16Int8Features.shaderInt8\nINSTANCE_EXTENSION VK_KHR_any" + check), "pass");
+  EXPECT_EQ(amber("DEVICE_FEATURE Float16Int8Features.shaderInt8\nINSTANCE_EXTENSION VK_KHR_surface" + check), "pass");
   EXPECT_THAT(vk("[tessellation control shader]\n"), StartsWith("skip t:1: "));
 }
 
@@ -184,7 +185,8 @@ TEST_P(Data, DamagedScriptsEndInAResultAndNeverInABug) {
       "#!amber\nSTRUCT s STRIDE 64\nvec3<float> a OFFSET 4\nmat2x2<float> m MATRIX_STRIDE 8\nEND\n"
       "BUFFER a DATA_TYPE s STD140 SIZE 2 FILL 1\nIMAGE b FORMAT R8G8_SNORM MIP_LEVELS 2 DIM_2D WIDTH 2 HEIGHT 1 DATA "
       "1 2 3 4 END\n"
-      "SAMPLER x MAX_LOD 2 COMPARE on\nBUFFER c FORMAT R8G8_SNORM\nREPEAT 2\nCOPY b TO c\nEXPECT a IDX 4 TOLERANCE 1% "
+      "SAMPLER x MAX_LOD 2.0 COMPARE on\nBUFFER c FORMAT R8G8_SNORM\nREPEAT 2\nCOPY b TO c\nEXPECT a IDX 0 TOLERANCE "
+      "1% "
       "EQ 1 1\nEND\n"
       "EXPECT b RMSE_BUFFER c TOLERANCE 0\n",
       "[require]\nfbsize 2 2\n[vertex data]\n0/R8G8_UNORM 1/short/ivec2\n1 2 3 4\n[indices]\n0 1\n[test]\nssbo 1:2 4\n"

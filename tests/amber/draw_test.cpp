@@ -7,9 +7,9 @@ namespace {
 class Draws : public Scripts {
  protected:
   /// `p` draws into 8 by 8 pixels of `out`, in the colour and at the depth that its constants give.
-  static std::string pipeline(const std::string& settings) {
-    return "PIPELINE graphics p\nATTACH vs\nATTACH fs\nBIND BUFFER out AS color LOCATION 0\nFRAMEBUFFER_SIZE 8 8\n" +
-           settings + "\nEND\n";
+  static std::string pipeline(const std::string& settings, const std::string& color = "out AS color LOCATION 0") {
+    return "PIPELINE graphics p\nATTACH vs\nATTACH fs\nBIND BUFFER " + color + "\nFRAMEBUFFER_SIZE 8 8\n" + settings +
+           "\nEND\n";
   }
 
   static std::string expect(const std::string& place, const std::string& size, const std::string& color) {
@@ -71,9 +71,13 @@ BUFFER order DATA_TYPE uint16 DATA 0 1 2 3 0 END
 
 TEST_P(Draws, DepthIsTestedAndWrittenOnlyWhenTurnedOn) {
   const auto script = [&](const std::string& test) {
-    return shaders + target + "BUFFER z FORMAT D32_SFLOAT\n" +
-           pipeline("BIND BUFFER z AS depth_stencil\nDEPTH\nTEST " + test + "\nWRITE on\nCOMPARE_OP less\nEND") +
-           "DERIVE_PIPELINE far FROM p\nATTACH vs SPECIALIZE 0 AS float 0.75\nATTACH fs SPECIALIZE 0 AS float 1\nEND\n"
+    const std::string depth =
+        "BIND BUFFER z AS depth_stencil\nDEPTH\nTEST " + test + "\nWRITE on\nCOMPARE_OP less\nEND";
+    return shaders + target + "BUFFER z FORMAT D32_SFLOAT\n" + pipeline(depth) +
+           "PIPELINE graphics far\nATTACH vs SPECIALIZE 0 AS float 0.75\nATTACH fs SPECIALIZE 0 AS float 1\n"
+           "BIND BUFFER out AS color LOCATION 0\nFRAMEBUFFER_SIZE 8 8\n" +
+           depth +
+           "\nEND\n"
            "CLEAR_DEPTH p 0.875\nCLEAR p\nRUN p DRAW_RECT POS 0 0 SIZE 4 8\nRUN far DRAW_RECT POS 0 0 SIZE 7 8\n" +
            expect("4 0", "3 8", yellow);
   };
@@ -94,9 +98,9 @@ TEST_P(Draws, StencilBlendAndViewportApply) {
 }
 
 TEST_P(Draws, SamplesAreResolved) {
-  const std::string script = shaders +
-                             "BUFFER out FORMAT R8G8B8A8_UNORM SAMPLES 4\nBUFFER mean FORMAT R8G8B8A8_UNORM\n" +
-                             pipeline("BIND BUFFER mean AS resolve") + "CLEAR p\nRUN p DRAW_RECT POS 0 0 SIZE 0.5 8\n";
+  const std::string script =
+      shaders + "BUFFER out FORMAT R8G8B8A8_UNORM SAMPLES 4\nBUFFER mean FORMAT R8G8B8A8_UNORM\n" +
+      pipeline("BIND BUFFER mean AS resolve\nVIEWPORT 0 0 SIZE 4 8") + "CLEAR p\nRUN p DRAW_RECT POS 0 0 SIZE 1 8\n";
   EXPECT_EQ(amber(script + "EXPECT mean IDX 0 0 SIZE 1 8 EQ_RGB 128 0 0 TOLERANCE 1%"), "pass");
   EXPECT_THAT(amber(script + "EXPECT out IDX 0 EQ 0"), HasSubstr("out is multisampled"));
 }
@@ -108,7 +112,7 @@ TEST_P(Draws, ALevelIsDrawnAndThenSampled) {
             "SHADER fragment copy GLSL\n#version 450\nlayout(binding = 0) uniform sampler2D t;\n"
             "layout(location = 2) out vec4 color;\n"
             "void main() { color = texelFetch(t, ivec2(gl_FragCoord.xy), 0); }\nEND\n" +
-            pipeline("BIND BUFFER levels AS color LOCATION 0 BASE_MIP_LEVEL 1") +
+            pipeline("", "levels AS color LOCATION 0 BASE_MIP_LEVEL 1") +
             "SHADER vertex plain PASSTHROUGH\nPIPELINE graphics q\nATTACH plain\nATTACH copy\nFRAMEBUFFER_SIZE 8 8\n"
             "BIND BUFFER out AS color LOCATION 2" +
             bound("levels", "combined_image_sampler SAMPLER near", 0) +

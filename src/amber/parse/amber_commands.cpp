@@ -25,11 +25,11 @@ std::size_t read_graphics_pipeline(AmberParser& parser) {
 DrawRectangle read_rectangle(Reader& reader, std::size_t pipeline) {
   DrawRectangle draw{.pipeline = pipeline};
   reader.expect("POS");
-  draw.box[0] = reader.real("a position");
-  draw.box[1] = reader.real("a position");
+  draw.box[0] = reader.whole("a position");
+  draw.box[1] = reader.whole("a position");
   reader.expect("SIZE");
-  draw.box[2] = reader.real("a width");
-  draw.box[3] = reader.real("a height");
+  draw.box[2] = reader.whole("a width");
+  draw.box[3] = reader.whole("a height");
   return draw;
 }
 
@@ -52,21 +52,24 @@ Action read_draw_grid(AmberParser& parser, std::size_t pipeline) {
   return draw;
 }
 
-/// How many indices or vertices a draw may take. None where no data limits them.
-std::optional<std::uint64_t> available(const Script& script, const DrawArray& draw) {
+/// How many indices or vertices a draw may take.
+std::uint64_t available(const Script& script, const DrawArray& draw) {
   const Pipeline& pipeline = script.pipelines[draw.pipeline];
+  if (pipeline.vertices.empty()) bad_program("DRAW_ARRAY needs VERTEX_DATA in its pipeline");
   if (draw.indexed) {
     if (!pipeline.indices) bad_program("an INDEXED draw needs INDEX_DATA in its pipeline");
     return script.buffers[*pipeline.indices].elements();
   }
+  // Amber counts the first buffer's elements, whatever its rate and stride.
+  const std::uint64_t elements = script.buffers[pipeline.vertices.front().buffer].elements();
   for (const auto& [buffer, layout] : pipeline.vertices) {
     if (layout.per_instance) continue;
     const std::uint64_t bytes = script.buffers[buffer].bytes.size();
     const std::uint64_t first_end =
         layout.attributes[0].offset + std::uint64_t{format_info(layout.attributes[0].format).texel_bytes};
-    return bytes < first_end ? 0 : (bytes - first_end) / layout.stride + 1;
+    return bytes < first_end ? 0 : std::min(elements, (bytes - first_end) / layout.stride + 1);
   }
-  return std::nullopt;
+  return elements;
 }
 
 Action read_draw_array(AmberParser& parser, std::size_t pipeline) {
@@ -87,13 +90,11 @@ Action read_draw_array(AmberParser& parser, std::size_t pipeline) {
     std::uint32_t& number = draw.*reader.choice(numbers);
     number = reader.count("a number", least);
   }
-  const std::optional<std::uint64_t> most = available(parser.script, draw);
-  if (!most && draw.count == 0) bad_program("without VERTEX_DATA, a draw needs a COUNT");
-  if (!most) return draw;
-  if (std::uint64_t{draw.first_vertex} + draw.count > *most) {
-    bad_program("START_IDX and COUNT reach past the pipeline's {} {}", *most, draw.indexed ? "indices" : "vertices");
+  const std::uint64_t most = available(parser.script, draw);
+  if (std::uint64_t{draw.first_vertex} + draw.count > most) {
+    bad_program("START_IDX and COUNT reach past the pipeline's {} {}", most, draw.indexed ? "indices" : "vertices");
   }
-  if (draw.count == 0) draw.count = *most - draw.first_vertex;
+  if (draw.count == 0) draw.count = most - draw.first_vertex;
   return draw;
 }
 
@@ -122,7 +123,7 @@ Action read_clear_color(AmberParser& parser) {
 }
 
 Action read_clear_depth(AmberParser& parser) {
-  return SetClear{.pipeline = read_graphics_pipeline(parser), .depth = parser.reader.real("a depth")};
+  return SetClear{.pipeline = read_graphics_pipeline(parser), .depth = parser.reader.with_point("a depth")};
 }
 
 Action read_clear_stencil(AmberParser& parser) {
@@ -143,6 +144,7 @@ Action read_copy(AmberParser& parser) {
     bad_program("{} holds {}, but {} holds {}", from.name, from.type.name, to.name, to.type.name);
   }
   parser.budget.claim(to, to.type, from.claimed / from.type.stride);
+  parser.copied_to.insert(copy.to);
   return copy;
 }
 
@@ -154,6 +156,19 @@ Action read_expected_buffer(AmberParser& parser, std::size_t buffer) {
   if (!reader.peek().ends_with("BUFFER")) reader.refuse("IDX, EQ_BUFFER, RMSE_BUFFER or EQ_HISTOGRAM_EMD_BUFFER");
   ExpectBuffer expect{.buffer = buffer, .measure = reader.choice(measures)};
   expect.reference = parser.buffers.use(reader);
+  const Buffer& left = parser.script.buffers[buffer];
+  const Buffer& right = parser.script.buffers[expect.reference];
+  const auto is_plain = [&](std::size_t index) {
+    const Buffer& each = parser.script.buffers[index];
+    return !each.size && each.elements() > 1 && !parser.copied_to.contains(index);
+  };
+  const auto is_picture = [&](std::size_t index) {
+    const auto& size = parser.script.buffers[index].size;
+    return size && ((*size)[0] > 1 || (*size)[1] > 1) && !parser.copied_to.contains(index);
+  };
+  if ((is_plain(buffer) && is_picture(expect.reference)) || (is_picture(buffer) && is_plain(expect.reference))) {
+    bad_program("{} and {} cannot be compared, because only one has a WIDTH and HEIGHT", left.name, right.name);
+  }
   if (expect.measure != bytes) {
     reader.expect("TOLERANCE");
     expect.tolerance = reader.real("a tolerance");
@@ -169,6 +184,7 @@ Action read_expected_pixels(Reader& reader, std::size_t buffer, std::uint32_t x)
   expect.box.height = reader.count("a height", 1);
   expect.color = read_color(reader, reader.choice(channel_counts));
   if (reader.accept("TOLERANCE")) expect.tolerances = reader.tolerances();
+  if (expect.tolerances.size() > expect.color.size()) bad_program("EQ_RGB takes at most three tolerances");
   return expect;
 }
 
@@ -180,14 +196,15 @@ Action read_expect(AmberParser& parser) {
   if (reader.at_number()) return read_expected_pixels(reader, buffer, place);
 
   const DataType& type = parser.script.buffers[buffer].type;
-  const auto field = std::ranges::find(type.fields, place % type.stride, &Field::offset);
-  if (field == type.fields.end())
-    bad_program("IDX counts bytes, and no number of {} starts at byte {}", type.name, place);
-  ExpectNumbers expect{buffer, place - field->offset, static_cast<std::size_t>(field - type.fields.begin())};
+  if (place % type.stride != 0) {
+    bad_program("IDX counts bytes, and is a multiple of the {} that each {} takes, not {}", type.stride, type.name,
+                place);
+  }
+  ExpectNumbers expect{buffer, place};
   if (reader.accept("TOLERANCE")) expect.tolerances = reader.tolerances();
   if (!expect.tolerances.empty() && reader.peek() != "EQ") reader.refuse("EQ, which alone takes a TOLERANCE,");
   expect.comparison = reader.choice(comparisons);
-  expect.numbers = reader.numbers_for(type, expect.first_field);
+  expect.numbers = reader.numbers_for(type);
   return expect;
 }
 

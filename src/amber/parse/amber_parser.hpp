@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -55,6 +56,8 @@ struct AmberParser {
   Names pipelines{"pipeline"};
   Names structs{"struct"};
   std::vector<StructDeclaration> declarations;
+  std::set<std::size_t> copied_to;       // The buffers that take their size from another, by index.
+  bool inherits_push_constants = false;  // The pipeline being read has its parent's, which it may replace.
 
   /// A file's name, which is relative to the script's folder.
   std::filesystem::path read_path() { return surroundings.path.parent_path() / reader.word("a file's name"); }
@@ -71,6 +74,10 @@ void read_sampler(AmberParser& parser);
 Stage read_stage(Reader& reader);
 void read_pipeline(AmberParser& parser);
 void read_derived_pipeline(AmberParser& parser);
+
+// optimiser_flags.cpp
+/// The block of a SHADER_OPTIMIZATION. Gives whether it lists any pass.
+bool read_optimiser_flags(Reader& reader);
 
 // amber_commands.cpp
 /// Each command's keyword, with what reads the rest of it.

@@ -55,7 +55,7 @@ std::uint32_t read_constant_bits(Reader& reader) {
       {"uint32", ScalarKind::unsigned_integer}, {"int32", ScalarKind::signed_integer}, {"float", ScalarKind::floating}};
   const Field field{0, {reader.choice(types), 32}};
   std::array<std::byte, 4> bytes{};
-  field.store(reader.number_for(field), bytes.data());
+  field.store(reader.integral_for(field), bytes.data());
   return std::bit_cast<std::uint32_t>(bytes);
 }
 
@@ -63,10 +63,18 @@ void read_attach(AmberParser& parser, Pipeline& pipeline) {
   Reader& reader = parser.reader;
   Attachment attachment{.line = reader.line(), .shader = parser.shaders.use(reader)};
   std::optional<Stage> stage = parser.script.shaders[attachment.shader].stage;
-  if (reader.accept("TYPE")) stage = read_stage(reader);
+  const bool is_multi = !stage;
+  if (reader.accept("TYPE")) {
+    stage = read_stage(reader);
+    if (reader.peek() != "ENTRY_POINT") reader.refuse("ENTRY_POINT, which follows a TYPE,");
+  }
   if (!stage) reader.refuse("TYPE, which a multi shader needs,");
   if ((stage == Stage::compute) == pipeline.graphics) {
     bad_program("a {} pipeline takes no {} shader", pipeline.graphics ? "graphics" : "compute", to_string(*stage));
+  }
+  for (const auto& [other_stage, other] : pipeline.shaders) {
+    if (other.shader != attachment.shader || (is_multi && other_stage != stage)) continue;
+    bad_program("line {} has already attached this shader", other.line);
   }
   if (reader.accept("ENTRY_POINT")) attachment.entry = reader.word("an entry's name");
   while (reader.accept("SPECIALIZE")) {
@@ -92,8 +100,7 @@ void change_attachments(AmberParser& parser, Pipeline& pipeline, ReadBlock read)
 
 void read_optimisation(AmberParser& parser, Pipeline& pipeline) {
   change_attachments(parser, pipeline, [&] {
-    bool any = false;
-    for (; parser.reader.more_in_block("SHADER_OPTIMIZATION"); any = true) parser.reader.word("a pass");
+    const bool any = read_optimiser_flags(parser.reader);
     return [any](Attachment& attachment) { attachment.optimised = any; };
   });
 }
@@ -107,12 +114,22 @@ std::uint32_t read_subgroup_size(Reader& reader) {
   return size;
 }
 
+/// Gives the parser back, if an earlier line asks for this feature of SubgroupSizeControl.
+AmberParser& declaring(AmberParser& parser, std::string_view feature) {
+  if (std::ranges::count(parser.script.requirements, feature, &Requirement::feature) != 0) return parser;
+  bad_program("this needs an earlier DEVICE_FEATURE SubgroupSizeControl.{}", feature);
+}
+
 void read_subgroup(AmberParser& parser, Pipeline& pipeline) {
   static constexpr Setting<Attachment> settings[] = {
-      {"FULLY_POPULATED", [](auto& from, auto& to) { to.full_subgroups = from.read_switch(); }},
-      {"REQUIRED_SIZE", [](auto& from, auto& to) { to.subgroup_size = read_subgroup_size(from.reader); }},
+      {"FULLY_POPULATED",
+       [](auto& from, auto& to) { to.full_subgroups = declaring(from, "computeFullSubgroups").read_switch(); }},
+      {"REQUIRED_SIZE",
+       [](auto& from, auto& to) {
+         to.subgroup_size = read_subgroup_size(declaring(from, "subgroupSizeControl").reader);
+       }},
       // This only permits the size to vary, so a fixed one meets it.
-      {"VARYING_SIZE", [](auto& from, auto&) { from.read_switch(); }},
+      {"VARYING_SIZE", [](auto& from, auto&) { declaring(from, "subgroupSizeControl").read_switch(); }},
   };
   change_attachments(parser, pipeline, [&] {
     Attachment read;
@@ -142,39 +159,58 @@ void set_range(Descriptor& descriptor, Reader& reader) {
   if (!reader.accept("-1")) descriptor.range = reader.count("a range for each buffer", 1);
 }
 
-void read_slot(AmberParser& parser, Pipeline& pipeline, Slot slot) {
+void read_first_level(AmberParser& parser, Slot& slot) {
+  const std::uint32_t levels = parser.script.buffers[*slot.descriptors.back().buffer].levels;
+  const std::uint32_t level = parser.reader.count("a level", 0, levels - 1);
+  for (Descriptor& descriptor : slot.descriptors) descriptor.first_level = level;
+}
+
+void read_slot(AmberParser& parser, Pipeline& pipeline, Slot slot, bool dynamic = false) {
   Reader& reader = parser.reader;
   reader.expect("DESCRIPTOR_SET");
   const std::uint32_t set = reader.count("a set");
   reader.expect("BINDING");
   const std::uint32_t binding = reader.count("a binding");
-  while (!reader.at_end()) {
-    if (reader.accept("OFFSET") || reader.accept("DESCRIPTOR_OFFSET")) {
-      read_for_each(reader, slot, add_offset);
-    } else if (reader.accept("DESCRIPTOR_RANGE")) {
-      read_for_each(reader, slot, set_range);
-    } else if (reader.accept("BASE_MIP_LEVEL")) {
-      const std::uint32_t level = reader.count("a level", 0, deepest_level);
-      for (Descriptor& descriptor : slot.descriptors) descriptor.first_level = level;
-    } else {
-      reader.refuse("OFFSET, DESCRIPTOR_OFFSET, DESCRIPTOR_RANGE or BASE_MIP_LEVEL");
-    }
+  if (dynamic) {
+    reader.expect("OFFSET");
+    read_for_each(reader, slot, add_offset);
+  }
+  if (slot.kind == BindingKind::uniform_buffer || slot.kind == BindingKind::storage_buffer) {
+    if (reader.accept("DESCRIPTOR_OFFSET")) read_for_each(reader, slot, add_offset);
+    if (reader.accept("DESCRIPTOR_RANGE")) read_for_each(reader, slot, set_range);
+  } else if (is_image(slot.kind) && reader.accept("BASE_MIP_LEVEL")) {
+    read_first_level(parser, slot);
   }
   pipeline.slots[{set, binding}] = std::move(slot);
 }
 
+void bind_once(std::optional<std::size_t>& role, std::size_t buffer, std::string_view name) {
+  if (role) bad_program("this pipeline already has its {} buffer", name);
+  role = buffer;
+}
+
+void read_color_target(Reader& reader, Pipeline& pipeline, std::size_t buffer) {
+  reader.expect("LOCATION");
+  const std::uint32_t location = reader.count("a location", 0, most_color_locations - 1);
+  for (const auto& [taken, target] : pipeline.colors) {
+    if (taken == location) bad_program("this pipeline already has a color buffer at location {}", taken);
+    if (target.buffer == buffer) bad_program("this buffer is already the color buffer at location {}", taken);
+  }
+  pipeline.colors[location] = {buffer, reader.accept("BASE_MIP_LEVEL") ? reader.count("a level", 0, deepest_level) : 0};
+}
+
 /// Whether the buffer's role is one that needs no descriptor.
-bool accept_role(Reader& reader, Pipeline& pipeline, std::size_t buffer) {
+bool accept_role(AmberParser& parser, Pipeline& pipeline, std::size_t buffer) {
+  Reader& reader = parser.reader;
   if (reader.accept("color")) {
-    reader.expect("LOCATION");
-    Target& target = pipeline.colors[reader.count("a location", 0, most_color_locations - 1)];
-    target = {buffer, reader.accept("BASE_MIP_LEVEL") ? reader.count("a level", 0, deepest_level) : 0};
+    read_color_target(reader, pipeline, buffer);
   } else if (reader.accept("depth_stencil")) {
-    pipeline.depth_stencil = buffer;
+    bind_once(pipeline.depth_stencil, buffer, "depth_stencil");
   } else if (reader.accept("resolve")) {
     pipeline.resolves.push_back(buffer);
   } else if (reader.accept("push_constant")) {
-    pipeline.push_constants = buffer;
+    if (std::exchange(parser.inherits_push_constants, false)) pipeline.push_constants.reset();
+    bind_once(pipeline.push_constants, buffer, "push_constant");
   } else {
     return false;
   }
@@ -187,15 +223,17 @@ void read_bound_buffers(AmberParser& parser, Pipeline& pipeline, bool array) {
   do {
     slot.descriptors.push_back({.buffer = parser.buffers.use(reader)});
   } while (array && reader.peek() != "AS");
+  if (array && slot.descriptors.size() == 1) bad_program("a BUFFER_ARRAY has two buffers or more");
   reader.expect("AS");
-  if (!array && accept_role(reader, pipeline, *slot.descriptors[0].buffer)) return;
+  if (!array && accept_role(parser, pipeline, *slot.descriptors[0].buffer)) return;
+  const bool dynamic = reader.peek().ends_with("_dynamic");
   slot.kind = reader.choice(descriptor_kinds);
   if (slot.kind == BindingKind::combined_image_sampler) {
     reader.expect("SAMPLER");
     const std::size_t sampler = parser.samplers.use(reader);
     for (Descriptor& descriptor : slot.descriptors) descriptor.sampler = sampler;
   }
-  read_slot(parser, pipeline, std::move(slot));
+  read_slot(parser, pipeline, std::move(slot), dynamic);
 }
 
 void read_bound_samplers(AmberParser& parser, Pipeline& pipeline, bool array) {
@@ -203,6 +241,7 @@ void read_bound_samplers(AmberParser& parser, Pipeline& pipeline, bool array) {
   do {
     slot.descriptors.push_back({.sampler = parser.samplers.use(parser.reader)});
   } while (array && parser.reader.peek() != "DESCRIPTOR_SET");
+  if (array && slot.descriptors.size() == 1) bad_program("a SAMPLER_ARRAY has two samplers or more");
   read_slot(parser, pipeline, std::move(slot));
 }
 
@@ -239,8 +278,9 @@ void read_vertex_data(AmberParser& parser, Pipeline& pipeline) {
       reader.refuse("RATE, FORMAT, OFFSET or STRIDE");
     }
   }
-  std::erase_if(pipeline.vertices,
-                [&](const VertexData& old) { return old.layout.attributes[0].location == location; });
+  for (const VertexData& other : pipeline.vertices) {
+    if (other.layout.attributes[0].location == location) bad_program("location {} already has VERTEX_DATA", location);
+  }
   VertexLayout& layout = pipeline.vertices.emplace_back(vertex_data(buffer, location, type)).layout;
   layout.attributes[0].offset = offset;
   layout.stride = stride.value_or(layout.stride);
@@ -270,7 +310,7 @@ void read_viewport(AmberParser& parser, Pipeline& pipeline) {
 
 float read_labelled(Reader& reader, std::string_view label) {
   reader.expect(label);
-  return reader.real("a number");
+  return reader.with_point("a number");
 }
 
 /// AmberScript has no way to turn on the test that these are for.
@@ -354,7 +394,7 @@ constexpr Setting<Pipeline> pipeline_settings[] = {
     {"ATTACH", read_attach},
     {"BIND", read_bind},
     {"VERTEX_DATA", read_vertex_data},
-    {"INDEX_DATA", [](auto& from, auto& to) { to.indices = from.buffers.use(from.reader); }},
+    {"INDEX_DATA", [](auto& from, auto& to) { bind_once(to.indices, from.buffers.use(from.reader), "INDEX_DATA"); }},
     {"FRAMEBUFFER_SIZE", read_framebuffer_size},
     {"VIEWPORT", read_viewport},
     {"POLYGON_MODE", [](auto& from, auto& to) { to.state.render.polygon_mode = read_polygon_mode(from.reader); }},
@@ -372,6 +412,7 @@ constexpr Setting<Pipeline> pipeline_settings[] = {
 
 void read_body(AmberParser& parser, Pipeline pipeline) {
   pipeline.line = parser.reader.line();
+  parser.inherits_push_constants = pipeline.push_constants.has_value();
   while (parser.reader.next_in_block("PIPELINE")) parser.reader.choice(pipeline_settings)(parser, pipeline);
   at_line(pipeline.line, [&] {
     const Stage needed = pipeline.graphics ? Stage::vertex : Stage::compute;

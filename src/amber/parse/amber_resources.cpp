@@ -147,9 +147,10 @@ void read_data_file(AmberParser& parser, Buffer& buffer) {
 }
 
 void read_fill(Reader& reader, Buffer& buffer) {
+  reader.refuse_hexadecimal();
   const DataType& type = buffer.type;
   const auto integer = std::ranges::find(type.fields, false, &Field::is_float);
-  const Number number = reader.number_for(integer != type.fields.end() ? *integer : type.fields[0]);
+  const Number number = reader.integral_for(integer != type.fields.end() ? *integer : type.fields[0]);
   std::vector<std::byte>& bytes = buffer.bytes;
   if (bytes.empty()) return;
   for (const Field& field : type.fields) field.store(number, bytes.data());
@@ -161,33 +162,33 @@ void read_fill(Reader& reader, Buffer& buffer) {
 void read_series(Reader& reader, Buffer& buffer) {
   if (buffer.type.fields.size() != 1) bad_program("SERIES_FROM needs a scalar type, not {}", buffer.type.name);
   const Field& field = buffer.type.fields[0];
-  Number number = reader.number_for(field);
+  reader.refuse_hexadecimal();
+  Number number = reader.integral_for(field);
   reader.expect("INC_BY");
-  const Number step = reader.number_for(field);
+  reader.refuse_hexadecimal();
+  const Number step = reader.integral_for(field);
   for (std::size_t start = 0; start < buffer.bytes.size(); start += buffer.type.stride) {
     field.store(number, &buffer.bytes[start]);
     number = {number.real + step.real, number.integer.value_or(0) + step.integer.value_or(0)};
   }
 }
 
-/// For a buffer that has its size. Without an initialiser it stays zeroed.
-void read_initialiser(AmberParser& parser, Buffer& buffer) {
+bool accept_fill_or_series(Reader& reader, Buffer& buffer) {
+  const bool fills = reader.accept("FILL");
+  if (!fills && !reader.accept("SERIES_FROM")) return false;
+  (fills ? read_fill : read_series)(reader, buffer);
+  return true;
+}
+
+/// Without an initialiser it stays zeroed.
+void read_image_initialiser(AmberParser& parser, Buffer& buffer) {
   Reader& reader = parser.reader;
-  if (reader.accept("FILL")) return read_fill(reader, buffer);
-  if (reader.accept("SERIES_FROM")) return read_series(reader, buffer);
+  if (reader.at_end() || accept_fill_or_series(reader, buffer)) return;
+  if (!reader.accept("DATA")) reader.refuse("DATA, FILL or SERIES_FROM");
   const std::uint64_t declared = buffer.elements();
-  const bool is_image = buffer.size.has_value();
-  if (reader.accept("FILE")) {
-    read_data_file(parser, buffer);
-    if (!is_image || buffer.elements() == declared) return;
-    bad_program("{} is declared with {} texels, but its file has {}", buffer.name, declared, buffer.elements());
-  } else if (reader.accept("DATA")) {
-    read_data_block(parser, buffer);
-    if (buffer.elements() == declared) return;
-    bad_program("{} is declared with {} elements, but its DATA has {}", buffer.name, declared, buffer.elements());
-  } else if (!reader.at_end()) {
-    reader.refuse("DATA, FILL, SERIES_FROM or FILE");
-  }
+  read_data_block(parser, buffer);
+  if (buffer.elements() == declared) return;
+  bad_program("{} is declared with {} elements, but its DATA has {}", buffer.name, declared, buffer.elements());
 }
 
 bool accept_levels_or_samples(Reader& reader, Buffer& buffer) {
@@ -209,14 +210,16 @@ void read_typed_buffer(AmberParser& parser, Buffer& buffer) {
   if (reader.accept("DATA")) return read_data_block(parser, buffer);
   if (reader.accept("SIZE")) {
     parser.budget.resize(buffer, reader.count("a size"));
+    if (reader.accept("FILE")) return read_data_file(parser, buffer);
+    if (!accept_fill_or_series(reader, buffer)) reader.refuse("FILL, SERIES_FROM or FILE");
   } else if (reader.accept("WIDTH")) {
     const std::uint32_t width = reader.count("a width", 1);
     reader.expect("HEIGHT");
     parser.budget.size_image(buffer, {width, reader.count("a height", 1), 1});
+    if (!reader.at_end() && !accept_fill_or_series(reader, buffer)) reader.refuse("FILL or SERIES_FROM");
   } else {
     reader.refuse("DATA, SIZE or WIDTH");
   }
-  read_initialiser(parser, buffer);
 }
 
 StructDeclaration::Member read_member(Reader& reader, std::set<std::string>& names) {
@@ -275,7 +278,7 @@ void read_image(AmberParser& parser) {
       buffer.dimension = reader.choice(kinds);
       dimensions = static_cast<std::size_t>(*buffer.dimension) + 1;
     } else if (reader.accept("DATA_TYPE")) {
-      buffer.type = read_type(parser);
+      buffer.type = type_named(parser, reader.word("a type"), Packing::std430);
     } else if (reader.accept("FORMAT")) {
       buffer.type = read_format(reader);
     } else if (!accept_levels_or_samples(reader, buffer)) {
@@ -288,7 +291,7 @@ void read_image(AmberParser& parser) {
     size[i] = std::max(size[i], 1U);
   }
   parser.budget.size_image(buffer, size);
-  read_initialiser(parser, buffer);
+  read_image_initialiser(parser, buffer);
   parser.script.buffers.push_back(std::move(buffer));
 }
 
@@ -326,8 +329,8 @@ void read_sampler(AmberParser& parser) {
       {"ADDRESS_MODE_V", [](auto& from, auto& to) { to.options.address_v = from.reader.choice(address_modes); }},
       {"ADDRESS_MODE_W", [](auto& from, auto& to) { to.options.address_w = from.reader.choice(address_modes); }},
       {"BORDER_COLOR", [](auto& from, auto& to) { to.options.border = from.reader.choice(border_colors); }},
-      {"MIN_LOD", [](auto& from, auto& to) { to.options.min_level = from.reader.real("a level"); }},
-      {"MAX_LOD", [](auto& from, auto& to) { to.options.max_level = from.reader.real("a level"); }},
+      {"MIN_LOD", [](auto& from, auto& to) { to.options.min_level = from.reader.with_point("a level"); }},
+      {"MAX_LOD", [](auto& from, auto& to) { to.options.max_level = from.reader.with_point("a level"); }},
       {"NORMALIZED_COORDS", [](auto&, auto& to) { to.options.normalized_coordinates = true; }},
       {"UNNORMALIZED_COORDS", [](auto&, auto& to) { to.options.normalized_coordinates = false; }},
       {"COMPARE", [](auto& from, auto& to) { to.compares = from.read_switch(); }},

@@ -4,6 +4,7 @@
 #include "amber/parse/amber_parser.hpp"
 #include "amber/parse/common.hpp"
 #include "amber/parse/parse.hpp"
+#include "amber/parse/requirements.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -61,6 +62,7 @@ void read_source(AmberParser& parser, Shader& shader) {
     shader.file = parser.surroundings.path.string();
     shader.lines_before = reader.lines_read();
     shader.source = read_text_block(reader, "SHADER");
+    if (shader.source.empty()) bad_program("this SHADER is empty");
   }
 }
 
@@ -84,12 +86,10 @@ void read_shader(AmberParser& parser) {
   parser.script.shaders.push_back(std::move(shader));
 }
 
-void read_requirement(AmberParser& parser) {
-  parser.script.requirements.push_back({parser.reader.line(), parser.reader.word("a name")});
+template <Requirement (*read)(Reader&)>
+void add_requirement(AmberParser& parser) {
+  parser.script.requirements.push_back(read(parser.reader));
 }
-
-/// What an instance offers makes no difference to a shader.
-void read_instance_extension(AmberParser& parser) { parser.reader.word("an extension's name"); }
 
 void read_setting(AmberParser& parser) {
   parser.reader.expect("ENGINE_DATA");
@@ -124,10 +124,10 @@ constexpr Keyword<StatementReader> statements[] = {
     {"DERIVE_PIPELINE", read_derived_pipeline},
     {"REPEAT", read_repeat},
     {"VIRTUAL_FILE", read_virtual_file},
-    {"DEVICE_FEATURE", read_requirement},
-    {"DEVICE_PROPERTY", read_requirement},
-    {"DEVICE_EXTENSION", read_requirement},
-    {"INSTANCE_EXTENSION", read_instance_extension},
+    {"DEVICE_FEATURE", add_requirement<read_feature>},
+    {"DEVICE_PROPERTY", add_requirement<read_property>},
+    {"DEVICE_EXTENSION", add_requirement<read_extension>},
+    {"INSTANCE_EXTENSION", add_requirement<read_instance_extension>},
     {"SET", read_setting},
     {"ACCELERATION_STRUCTURE", refuse_ray_tracing},
 };
@@ -145,19 +145,35 @@ void read_statement(AmberParser& parser) {
   parser.reader.refuse_choice(known);
 }
 
-/// A pipeline without a colour target draws into the script's buffer of the default name, if one fits.
+/// Pipelines without a colour target all draw into the script's buffer of the default name.
 void add_default_target(AmberParser& parser, Pipeline& pipeline) {
   Script& script = parser.script;
   Buffer framebuffer = default_framebuffer();
-  std::optional<std::size_t> declared = parser.buffers.find(framebuffer.name);
-  const std::array<std::uint32_t, 3> size{pipeline.width, pipeline.height, 1};
-  if (declared && script.buffers[*declared].size.value_or(size) != size) declared.reset();
-  pipeline.colors[0] = {declared.value_or(script.buffers.size())};
-  if (!declared) {
+  const std::size_t index = std::ranges::find(script.buffers, framebuffer.name, &Buffer::name) - script.buffers.begin();
+  pipeline.colors[0] = {index};
+  if (index == script.buffers.size()) {
     if (pipeline.depth_stencil) framebuffer.samples = script.buffers[*pipeline.depth_stencil].samples;
     script.buffers.push_back(std::move(framebuffer));
   }
   size_targets(script, pipeline, parser.budget);
+}
+
+/// A target has the size of the last pipeline that binds it.
+void require_target_sizes(const Script& script, const Pipeline& pipeline) {
+  const auto require = [&](const Target& target) {
+    const Buffer& buffer = script.buffers[target.buffer];
+    const auto [width, height, depth] = *buffer.size;
+    if (std::uint64_t{width >> target.level} * (height >> target.level) !=
+        std::uint64_t{pipeline.width} * pipeline.height) {
+      bad_program("this pipeline is {}x{}, but shares {} with one that makes it {}x{}", pipeline.width, pipeline.height,
+                  buffer.name, width, height);
+    }
+    if (std::min(width, height) >> (buffer.levels - 1) == 0) {
+      bad_program("{} is {}x{}, which is too small for {} levels", buffer.name, width, height, buffer.levels);
+    }
+  };
+  for (const auto& [location, target] : pipeline.colors) require(target);
+  if (pipeline.depth_stencil) require({*pipeline.depth_stencil});
 }
 
 }  // namespace
@@ -196,6 +212,9 @@ Script parse_amber_script(std::string_view text, const Surroundings& surrounding
   for (Pipeline& pipeline : parser.script.pipelines) {
     if (pipeline.graphics && pipeline.colors.empty())
       at_line(pipeline.line, [&] { add_default_target(parser, pipeline); });
+  }
+  for (const Pipeline& pipeline : parser.script.pipelines) {
+    at_line(pipeline.line, [&] { require_target_sizes(parser.script, pipeline); });
   }
   return std::move(parser.script);
 }

@@ -1,6 +1,7 @@
 #include "amber/parse/reader.hpp"
 
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <cctype>
@@ -17,18 +18,19 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-/// The bytes of the separator that `text` starts with, if any. Commas and brackets only help the eye, and text that is
-/// pasted from a web page has no-break spaces.
+/// The bytes of the separator that `text` starts with, if any. Text that is pasted from a web page has no-break spaces.
 std::size_t separator_length(std::string_view text) {
   constexpr std::string_view no_break_space = "\u00A0";
   if (text.starts_with(no_break_space)) return no_break_space.size();
-  return text.substr(0, 1).find_first_of(" \t\v\f,()") == 0 ? 1 : 0;
+  return text.substr(0, 1).find_first_of(" \t\v\f") == 0 ? 1 : 0;
 }
 
+/// A comma or a bracket is a word by itself.
 std::size_t plain_length(std::string_view text) {
+  const auto is_mark = [&](std::size_t at) { return std::string_view("#,()").find(text[at]) != npos; };
   std::size_t length = 0;
-  while (length < text.size() && text[length] != '#' && separator_length(text.substr(length)) == 0) ++length;
-  return length;
+  while (length < text.size() && !is_mark(length) && separator_length(text.substr(length)) == 0) ++length;
+  return std::max<std::size_t>(length, 1);
 }
 
 template <class Type, class... Base>
@@ -56,14 +58,16 @@ std::size_t quoted_length(std::string_view text) {
 
 std::optional<Number> parse_number(std::string_view word) {
   const bool negative = word.starts_with('-');
-  if (negative || word.starts_with('+')) word.remove_prefix(1);
-  if (word.starts_with('-')) return std::nullopt;
-  const bool hexadecimal = word.starts_with("0x") || word.starts_with("0X");
+  if (negative) word.remove_prefix(1);
+  if (!negative && word.size() == 3 && ::strncasecmp(word.data(), "nan", 3) == 0) return Number{NAN};
+  if (word.find_first_of("0123456789") != (!negative && word.starts_with('.') ? 1 : 0)) return std::nullopt;
+  const bool hexadecimal = !negative && word.starts_with("0x");
   const auto whole = hexadecimal ? read_whole<std::uint64_t>(word.substr(2), 16) : read_whole<std::uint64_t>(word);
   if (whole) {
     const auto size = static_cast<double>(*whole);
     return Number{negative && *whole != 0 ? -size : size, negative ? -*whole : *whole};
   }
+  if (word.find('.') == npos) return std::nullopt;
   if (const auto real = read_whole<double>(word)) return Number{negative ? -*real : *real};
   return std::nullopt;
 }
@@ -138,22 +142,46 @@ std::string Reader::word(std::string_view what) {
 
 Number Reader::number(std::string_view what) {
   const std::optional<Number> value = parse_number(peek());
+  if (!value && read_whole<double>(peek())) {
+    bad_program("Amber cannot read \"{:.80}\"; it takes numbers such as -2, 0.5, 1.0e-5 and NaN", peek());
+  }
   if (!value) refuse(what);
   ++next_;
   return *value;
 }
 
 Number Reader::number_for(const Field& field) {
+  const std::optional<Number> value = parse_number(peek());
+  if (!field.is_float() && !(value && value->integer)) refuse("an integer");
+  return number("a number");
+}
+
+Number Reader::integral_for(const Field& field) {
   std::optional<Number> value = parse_number(peek());
-  if (value && !value->integer && std::abs(value->real) < 0x1p53 && value->real == std::floor(value->real)) {
-    value->integer = static_cast<std::int64_t>(value->real);
+  if (!value || value->integer || std::abs(value->real) >= 0x1p53 || value->real != std::floor(value->real)) {
+    return number_for(field);
   }
-  if (!value || (!field.is_float() && !value->integer)) refuse(field.is_float() ? "a number" : "an integer");
   ++next_;
-  return *value;
+  return {value->real, static_cast<std::int64_t>(value->real)};
+}
+
+void Reader::refuse_hexadecimal() const {
+  if (peek().starts_with("0x")) refuse("a decimal number");
+}
+
+double Reader::with_point(std::string_view what) {
+  if (peek().find('.') == npos) refuse(fmt::format("{} with a point, such as 1.0,", what));
+  return real(what);
+}
+
+double Reader::whole(std::string_view what) {
+  refuse_hexadecimal();
+  if (peek().find('.') != npos) refuse(fmt::format("{} without a point", what));
+  return real(what);
 }
 
 std::uint32_t Reader::count(std::string_view what, std::uint32_t least, std::uint32_t most) {
+  refuse_hexadecimal();
   const std::optional<Number> value = parse_number(peek());
   if (!value) refuse(what);
   if (!value->integer || value->real < least || value->real > most) {
@@ -163,15 +191,15 @@ std::uint32_t Reader::count(std::string_view what, std::uint32_t least, std::uin
   return *value->integer;
 }
 
-std::vector<Number> Reader::numbers_for(const DataType& type, std::size_t first_field) {
+std::vector<Number> Reader::numbers_for(const DataType& type) {
   std::vector<Number> numbers;
   do {
-    numbers.push_back(number_for(type.field(first_field + numbers.size())));
+    numbers.push_back(number_for(type.field(numbers.size())));
   } while (!at_end());
   return numbers;
 }
 
-std::vector<Tolerance> Reader::tolerances() {
+std::vector<Tolerance> Reader::tolerances(bool with_commas) {
   constexpr std::size_t most = 4;
   std::vector<Tolerance> found;
   while (found.size() < most) {
@@ -180,8 +208,9 @@ std::vector<Tolerance> Reader::tolerances() {
     if (!amount || std::isnan(amount->real) || amount->real < 0) break;
     ++next_;
     found.push_back({amount->real, attached || accept("%")});
+    if (with_commas) accept(",");
   }
-  if (found.empty()) refuse("a tolerance");
+  if (found.empty()) refuse("a tolerance such as 2, 1.0e-5 or 3%");
   return found;
 }
 

@@ -15,7 +15,7 @@
 
 namespace spry::amber {
 
-/// Decimal or hexadecimal, or `NaN` or `inf`.
+/// As Amber spells them: an integer, decimal or hexadecimal; a real number, which has a point; or `NaN`.
 std::optional<Number> parse_number(std::string_view word);
 
 template <class Meaning>
@@ -49,15 +49,21 @@ class Reader {
 
   [[nodiscard]] bool at_number() const { return parse_number(peek()).has_value(); }
   Number number(std::string_view what);
-  /// Refuses a fraction for an integer field.
+  /// Refuses a point for an integer field.
   Number number_for(const Field& field);
+  /// Refuses only a fraction for one.
+  Number integral_for(const Field& field);
+  void refuse_hexadecimal() const;
+  /// Amber takes some settings only with a point, and others only without.
+  double with_point(std::string_view what);
+  double whole(std::string_view what);
   double real(std::string_view what) { return number(what).real; }
   std::uint32_t count(std::string_view what, std::uint32_t least = 0,
                       std::uint32_t most = std::numeric_limits<std::uint32_t>::max());
-  /// The statement's other words, of which there is at least one, for the fields of `type` from `first_field` on.
-  std::vector<Number> numbers_for(const DataType& type, std::size_t first_field = 0);
+  /// The statement's other words, of which there is at least one, for the fields of `type`.
+  std::vector<Number> numbers_for(const DataType& type);
   /// One to four, each of which may end in `%`.
-  std::vector<Tolerance> tolerances();
+  std::vector<Tolerance> tolerances(bool with_commas = false);
 
   /// The meaning of the next word. With a prefix, the keywords are spelt after it in capitals, as Vulkan's are.
   template <class Table>

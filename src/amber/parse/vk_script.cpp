@@ -5,6 +5,7 @@
 
 #include "amber/parse/common.hpp"
 #include "amber/parse/parse.hpp"
+#include "amber/parse/requirements.hpp"
 #include "amber/parse/vk_state.hpp"
 #include "amber/parse/vk_types.hpp"
 #include "spry/module.hpp"
@@ -128,6 +129,7 @@ class VkParser {
     if (reader_.accept("framebuffer")) {
       script_.buffers[framebuffer].type = read_format(reader_);
     } else if (reader_.accept("depthstencil")) {
+      if (current_.depth_stencil) bad_program("there is already a depthstencil buffer");
       current_.depth_stencil = add_buffer("depthstencil", read_format(reader_));
     } else if (reader_.accept("fbsize")) {
       current_.width = reader_.count("a width", 1, largest_side);
@@ -135,7 +137,7 @@ class VkParser {
     } else if (reader_.accept("fence_timeout")) {
       script_.fence_timeout = std::chrono::milliseconds(reader_.count("a time"));
     } else {
-      script_.requirements.push_back({reader_.line(), reader_.word("a feature")});
+      script_.requirements.push_back(read_feature_or_extension(reader_));
     }
   }
 
@@ -143,7 +145,7 @@ class VkParser {
     const DataType type = *format_type("R32_UINT");
     std::vector<Number> indices;
     while (next_in_section()) {
-      while (!reader_.at_end()) indices.push_back({.integer = reader_.count("an index")});
+      while (!reader_.at_end()) indices.push_back({.integer = reader_.count("an index", 0, UINT16_MAX)});
     }
     current_.indices = add_buffer("indices", type);
     script_.buffers.back().bytes = encode(type, indices);
@@ -255,7 +257,7 @@ class VkParser {
   }
 
   void read_tolerance() {
-    tolerances_ = reader_.tolerances();
+    tolerances_ = reader_.tolerances(true);
     if (tolerances_.size() != 1 && tolerances_.size() != 4) bad_program("give one tolerance or four");
   }
 
@@ -277,6 +279,8 @@ class VkParser {
     const auto [slot, is_new] = current_.slots.try_emplace(number, Slot{kind});
     if (is_new)
       slot->second.descriptors = {{add_buffer(fmt::format("binding {}:{}", number.first, number.second), {})}};
+    if (slot->second.kind != kind)
+      bad_program("binding {}:{} cannot be both an ssbo and a ubo", number.first, number.second);
     return *slot->second.descriptors[0].buffer;
   }
 
@@ -293,7 +297,11 @@ class VkParser {
   }
 
   std::vector<Number> read_numbers(const DataType& type) {
-    std::vector<Number> numbers = reader_.numbers_for(type);
+    std::vector<Number> numbers;
+    do {
+      reader_.refuse_hexadecimal();
+      numbers.push_back(reader_.number_for(type.field(numbers.size())));
+    } while (!reader_.at_end());
     if (const std::size_t rows = type.fields.back().component + 1; numbers.size() % rows != 0) {
       bad_program("{} takes its numbers {} at a time, but {} were given", type.name, rows, numbers.size());
     }
@@ -344,24 +352,37 @@ class VkParser {
     read_pixels(true);
   }
 
-  std::uint32_t read_coordinate(std::uint32_t side, bool relative) {
-    const float pixels = static_cast<float>(reader_.real("a position or size")) * (relative ? float(side) : 1);
-    if (std::isnan(pixels) || pixels < 0 || pixels > 0x1p31F) bad_program("{} pixels is out of range", pixels);
-    return static_cast<std::uint32_t>(pixels);
+  /// With or without brackets around them, and commas between.
+  std::vector<float> read_tuple(std::size_t count, std::string_view what) {
+    const bool bracketed = reader_.accept("(");
+    std::vector<float> numbers;
+    while (numbers.size() < count) {
+      if (!numbers.empty()) reader_.accept(",");
+      numbers.push_back(static_cast<float>(reader_.real(what)));
+    }
+    if (bracketed) reader_.expect(")");
+    return numbers;
+  }
+
+  Scissor read_box(bool rectangle, bool relative) {
+    std::array<std::uint32_t, 4> box{0, 0, 1, 1};
+    const std::vector<float> numbers = read_tuple(rectangle ? 4 : 2, "a position or size");
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      const float pixels = numbers[i] * (relative ? float(i % 2 == 0 ? current_.width : current_.height) : 1);
+      if (std::isnan(pixels) || pixels < 0 || pixels > 0x1p31F) bad_program("{} pixels is out of range", pixels);
+      box[i] = static_cast<std::uint32_t>(pixels);
+    }
+    return {box[0], box[1], box[2], box[3]};
   }
 
   void read_pixels(bool relative) {
     constexpr Keyword<std::size_t> channel_counts[] = {{"rgb", 3}, {"rgba", 4}};
     const bool all = reader_.accept("all");
     const bool rectangle = !all && reader_.accept("rect");
-    ExpectPixels expect{framebuffer, {0, 0, current_.width, current_.height}};
-    expect.color.resize(reader_.choice(channel_counts));
-    if (!all) {
-      expect.box = {read_coordinate(current_.width, relative), read_coordinate(current_.height, relative),
-                    rectangle ? read_coordinate(current_.width, relative) : 1,
-                    rectangle ? read_coordinate(current_.height, relative) : 1};
-    }
-    for (double& channel : expect.color) channel = static_cast<float>(reader_.real("a channel"));
+    const std::size_t channels = reader_.choice(channel_counts);
+    ExpectPixels expect{framebuffer,
+                        all ? Scissor{0, 0, current_.width, current_.height} : read_box(rectangle, relative)};
+    for (const float channel : read_tuple(channels, "a channel")) expect.color.push_back(channel);
     expect.tolerances = tolerances_;
     add(std::move(expect));
   }

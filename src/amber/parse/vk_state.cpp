@@ -4,6 +4,7 @@
 
 #include "amber/parse/common.hpp"
 #include "support/error.hpp"
+#include "support/split.hpp"
 
 namespace spry::amber {
 namespace {
@@ -53,8 +54,17 @@ BlendOperation operation(Reader& reader) { return read_blend_operation(reader, "
 Compare compare(Reader& reader) { return read_compare(reader, "VK_COMPARE_OP_"); }
 StencilOperation stencil_operation(Reader& reader) { return read_stencil_operation(reader, "VK_STENCIL_OP_"); }
 
-/// For a setting that matters only with what spry lacks, or that each draw sets for itself.
-void pass_over(Reader& reader, FixedState& /*state*/) { reader.word("a value"); }
+/// It matters only with logic operations, which spry lacks.
+void read_logic_operation(Reader& reader, FixedState& /*state*/) {
+  std::vector<Keyword<bool>> operations;
+  for (const std::string_view name :
+       parts_between("and and_inverted and_reverse clear copy copy_inverted equivalent invert nand "
+                     "no_op nor or or_inverted or_reverse set xor",
+                     " ")) {
+    operations.emplace_back(name, true);
+  }
+  reader.choice(operations, "VK_LOGIC_OP_");
+}
 
 constexpr Keyword<void (*)(Reader&, FixedState&)> settings[] = {
     {"primitiveRestartEnable", [](auto& from, auto& to) { to.render.primitive_restart = read_bool(from); }},
@@ -82,10 +92,10 @@ constexpr Keyword<void (*)(Reader&, FixedState&)> settings[] = {
     {"colorWriteMask", read_write_mask},
     {"logicOpEnable", [](auto& from, auto&) { read_lacking_switch(from, "logic operations on colours"); }},
     {"depthBoundsTestEnable", [](auto& from, auto&) { read_lacking_switch(from, "depth bounds test"); }},
-    {"logicOp", pass_over},
-    {"minDepthBounds", pass_over},
-    {"maxDepthBounds", pass_over},
-    {"topology", pass_over},
+    {"logicOp", read_logic_operation},
+    {"minDepthBounds", [](auto& from, auto&) { from.real("a depth"); }},
+    {"maxDepthBounds", [](auto& from, auto&) { from.real("a depth"); }},
+    {"topology", [](auto& from, auto&) { read_topology(from); }},  // Each draw has its own.
 };
 
 constexpr Keyword<void (*)(Reader&, StencilFace&)> face_settings[] = {

@@ -9,10 +9,6 @@ namespace {
 
 using enum BindingKind;
 
-bool is_image(BindingKind kind) {
-  return kind == storage_image || kind == sampled_image || kind == combined_image_sampler;
-}
-
 Value buffer_range(const Descriptor& descriptor, Memory& memory) {
   AnyResident resident = memory.resident(*descriptor.buffer);
   if (descriptor.offset == 0 && !descriptor.range) return resident;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cctype>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -47,26 +46,8 @@ class TimeLimit {
   std::jthread thread_;
 };
 
-/// As `DeviceInfo::features` spells it, or empty where every device has it.
-std::string feature_name(const std::string& requirement) {
-  const std::size_t dot = requirement.find('.');
-  if (dot == std::string::npos) return requirement == "VK_KHR_get_physical_device_properties2" ? "" : requirement;
-  std::string member = requirement.substr(dot + 1);
-  if (requirement.starts_with("SubgroupSupportedStages.")) {
-    return member == "compute" || member == "fragment" || member == "vertex" ? "" : requirement;
-  }
-  if (!requirement.starts_with("SubgroupSupportedOperations.")) return member;
-  std::string name = "VK_SUBGROUP_FEATURE_";
-  for (const unsigned char letter : member) {
-    if (std::isupper(letter) != 0) name += '_';
-    name += static_cast<char>(std::toupper(letter));
-  }
-  return name + "_BIT";
-}
-
 void require_features(const Script& script, const DeviceInfo& device) {
-  for (const auto& [line, requirement] : script.requirements) {
-    const std::string name = feature_name(requirement);
+  for (const auto& [line, requirement, name] : script.requirements) {
     if (name.empty() || std::ranges::find(device.features, name) != device.features.end()) continue;
     throw LineError{line, ErrorKind::unsupported,
                     fmt::format("the script needs {}, which {} lacks", requirement, device.id)};

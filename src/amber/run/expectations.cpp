@@ -15,8 +15,14 @@ namespace {
 constexpr Tolerance number_tolerance{1e-6, true};
 constexpr Tolerance pixel_tolerance{0.002, false};
 
-Tolerance tolerance_for(std::span<const Tolerance> given, std::size_t component, const Tolerance& fallback) {
-  return given.size() == 1 ? given[0] : component < given.size() ? given[component] : fallback;
+/// Whether a test holds with a component's own tolerance, as Amber's manual asks, and with the one that Amber really
+/// uses. That is the first, except for the channels of a pixel that is given four.
+template <class Test>
+bool holds_within(std::span<const Tolerance> given, std::size_t component, const Tolerance& fallback, bool is_pixel,
+                  const Test& test) {
+  if (given.empty()) return test(fallback);
+  if (!(is_pixel && given.size() == 4) && !test(given[0])) return false;
+  return given.size() == 1 || test(component < given.size() ? given[component] : fallback);
 }
 
 double margin(const Tolerance& tolerance, double expected) {
@@ -52,15 +58,20 @@ std::string show(std::span<const Tolerance> tolerances) {
   return text;
 }
 
+/// A half is compared with what the script says, not with the nearest half.
+Scalar expected_for(const Field& field, const Number& number) {
+  return field.is_float() && field.scalar.bits < 32 ? Scalar(double{static_cast<float>(number.real)})
+                                                    : field.convert(number);
+}
+
 bool holds(const ExpectNumbers& expect, const Field& field, const Scalar& actual, const Number& number) {
-  const Scalar expected = field.convert(number);
+  const Scalar expected = expected_for(field, number);
   const auto equal = [&] {
     if (!field.is_float() && expect.tolerances.empty()) return actual == expected;
-    const Tolerance tolerance = tolerance_for(expect.tolerances, field.component, number_tolerance);
-    if (!field.is_float()) return gap_between(actual, expected) <= margin(tolerance, to_double(expected));
-    // Rounding to 16 bits could use up the tolerance.
-    const bool coarse = field.scalar.bits == 16 && !expect.tolerances.empty();
-    return is_close(to_double(actual), coarse ? number.real : to_double(expected), tolerance);
+    return holds_within(expect.tolerances, field.component, number_tolerance, false, [&](const Tolerance& tolerance) {
+      if (field.is_float()) return is_close(to_double(actual), to_double(expected), tolerance);
+      return gap_between(actual, expected) <= margin(tolerance, to_double(expected));
+    });
   };
   // Both are of one alternative, so these compare the numbers.
   const Scalar::variant& left = actual;
@@ -139,8 +150,8 @@ double histogram_distance(const Buffer& buffer, const Buffer& reference) {
   constexpr std::size_t codes = 256;
   double largest = 0;
   for (const Field& field : buffer.type.fields) {
-    if (field.scalar != ScalarType{ScalarKind::unsigned_integer, 8}) {
-      bad_program("histograms are of unsigned 8-bit channels, but {} holds {}", buffer.name, buffer.type.name);
+    if (field.scalar != ScalarType{ScalarKind::unsigned_integer, 8} || buffer.type.fields.size() != 4) {
+      bad_program("histograms are of four unsigned 8-bit channels, but {} holds {}", buffer.name, buffer.type.name);
     }
     std::array<std::int64_t, codes> surplus{};
     for (std::size_t at = field.offset; at < buffer.bytes.size(); at += buffer.type.stride) {
@@ -170,17 +181,18 @@ std::string check(const ExpectNumbers& expect, Memory& memory) {
   std::string first;
   std::size_t wrong = 0;
   for (std::size_t i = 0; i < expect.numbers.size(); ++i) {
-    const Field& field = buffer.type.field(expect.first_field + i);
-    const std::uint64_t element = expect.offset + buffer.type.element_offset(expect.first_field + i);
+    const Field& field = buffer.type.field(i);
+    const std::uint64_t element = expect.offset + buffer.type.element_offset(i);
     if (element + field.end() > buffer.bytes.size()) {
       return fmt::format("expected a number at byte {} of {}, which has {} bytes", element + field.offset, buffer.name,
                          buffer.bytes.size());
     }
     const Scalar actual = field.load(&buffer.bytes[element]);
     if (holds(expect, field, actual, expect.numbers[i]) || wrong++ != 0) continue;
-    first = fmt::format("{} at byte {}: expected {}{}{}, got {}", buffer.name, element + field.offset,
-                        relations[static_cast<std::size_t>(expect.comparison)],
-                        show(field.convert(expect.numbers[i]), field), show(expect.tolerances), show(actual, field));
+    first =
+        fmt::format("{} at byte {}: expected {}{}{}, got {}", buffer.name, element + field.offset,
+                    relations[static_cast<std::size_t>(expect.comparison)],
+                    show(expected_for(field, expect.numbers[i]), field), show(expect.tolerances), show(actual, field));
   }
   return wrong == 0 ? "" : first + share_that_differs(wrong, expect.numbers.size(), "numbers");
 }
@@ -188,7 +200,9 @@ std::string check(const ExpectNumbers& expect, Memory& memory) {
 std::string check(const ExpectPixels& expect, Memory& memory) {
   const Buffer& buffer = memory.declared(expect.buffer);
   const auto [x, y, width, height] = expect.box;
-  const std::array<std::uint32_t, 3> size = image_size(buffer);
+  // To Amber, a buffer without a width and height is one pixel.
+  const std::array<std::uint32_t, 3> size =
+      buffer.size || buffer.bytes.empty() ? image_size(buffer) : std::array{1U, 1U, 1U};
   if (width == 0 || height == 0 || std::uint64_t{x} + width > size[0] || std::uint64_t{y} + height > size[1]) {
     return fmt::format("expected {}x{} pixels at ({}, {}) of {}, which is {}x{}", width, height, x, y, buffer.name,
                        size[0], size[1]);
@@ -206,8 +220,10 @@ std::string check(const ExpectPixels& expect, Memory& memory) {
   for (std::size_t pixel = 0; pixel < pixels; ++pixel) {
     bool close = true;
     for (std::size_t i = 0; i < expected.size(); ++i) {
-      const Tolerance tolerance = tolerance_for(expect.tolerances, skipped + i, pixel_tolerance);
-      close &= is_close(numbers[pixel * channels + i], expected[i], tolerance);
+      // For a pixel, Amber takes a percentage of the actual value.
+      close &= holds_within(expect.tolerances, skipped + i, pixel_tolerance, true, [&](const Tolerance& tolerance) {
+        return is_close(expected[i], numbers[pixel * channels + i], tolerance);
+      });
     }
     if (!close && wrong++ == 0) first = pixel;
   }

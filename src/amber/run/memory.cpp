@@ -152,11 +152,13 @@ Value Memory::uniform_texels(std::size_t index) {
 void Memory::copy(std::size_t from, std::size_t to) {
   const Buffer& source = host(from);
   Buffer& target = entries_[to].buffer;
-  if (target.bytes.empty()) {
+  if (!target.bytes.empty() && target.elements() != source.elements()) {
+    bad_program("{} has {} elements, but {} has {}", source.name, source.elements(), target.name, target.elements());
+  }
+  if (!target.size) {
     target.size = source.size;
     target.dimension = source.dimension;
-  } else if (target.elements() != source.elements()) {
-    bad_program("{} has {} elements, but {} has {}", source.name, source.elements(), target.name, target.elements());
+    entries_[to].texture.reset();
   }
   target.bytes = source.bytes;
   changed(to, Place::host);
