@@ -188,6 +188,12 @@ TEST_F(Limits, AreRefusedByName) {
               HasSubstr("9000000 samplers"));
 }
 
+TEST_F(Limits, ALineIsNotNarrowed) {
+  const Program empty = gpu.load_source("#version 450\nvoid main() {}", "test.frag");
+  EXPECT_THAT(message_of(ErrorKind::unsupported, [&] { std::ignore = empty.render({.line_width = 100000}); }),
+              HasSubstr("wide, not 100000"));
+}
+
 TEST_F(Limits, AModuleThatBreaksVulkansRulesNeverReachesTheDriver) {
   const std::string source = R"(
     OpCapability Shader

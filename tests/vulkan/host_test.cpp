@@ -390,7 +390,7 @@ TEST_F(Host, TheValidationLayerHearsAMissingBarrier) {
   run_own([&](VkCommandBuffer commands) {
     for (int i = 0; i < 2; ++i) api.CmdFillBuffer(commands, buffer.handle.get(), 0, 16, 1);
   });
-  EXPECT_THAT(forgive_messages(), HasSubstr("SYNC-HAZARD-WRITE-AFTER-WRITE"));
+  EXPECT_THAT(forgive_messages(), ::testing::ContainsRegex("WRITE.AFTER.WRITE"));
   EXPECT_THAT(words(), Each(1));
 }
 

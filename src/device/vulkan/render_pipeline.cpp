@@ -26,6 +26,10 @@ void require_features(const RenderState& state, const Adapter& adapter) {
   adapter.require("dynamicRendering", "drawing");
   if (state.polygon_mode != PolygonMode::fill) adapter.require("fillModeNonSolid", "drawing edges or corners");
   if (state.line_width != 1) adapter.require("wideLines", "a line width other than 1");
+  // A driver would clamp it without a word.
+  if (const float most = adapter.properties.limits.lineWidthRange[1]; state.line_width > most) {
+    unsupported("lines on {} are at most {} wide, not {}", adapter.info.id, most, state.line_width);
+  }
   if (state.depth_clamp) adapter.require("depthClamp", "clamping depth");
   if (state.depth_bias.clamp != 0) adapter.require("depthBiasClamp", "clamping the depth bias");
   if (state.sample_shading) adapter.require("sampleRateShading", "sample shading");
