@@ -27,6 +27,7 @@ struct Pretence {
   std::atomic<VkResult> allocation = VK_SUCCESS;
   std::atomic<VkResult> fences = VK_SUCCESS;
   bool has_24_bit_depth = true;
+  bool is_gpu = false;
   int allocations = 0;
 
   /// Memory of a second type is cached and not coherent: the host gets a copy, which only invalidating refreshes.
@@ -106,6 +107,15 @@ void format_properties(VkPhysicalDevice device, VkFormat format, VkFormatPropert
   if (format == VK_FORMAT_D24_UNORM_S8_UINT && !pretence.has_24_bit_depth) *properties = {};
 }
 
+void device_properties(VkPhysicalDevice /*device*/, VkPhysicalDeviceProperties* properties) {
+  *properties = pretence.real->adapter.properties;
+  if (pretence.is_gpu) properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
+}
+
+/// Leaves every format without the features that only this call reports.
+void extended_format_properties(VkPhysicalDevice /*device*/, VkFormat /*format*/, VkFormatProperties2* /*properties*/) {
+}
+
 PFN_vkVoidFunction device_function(VkDevice device, const char* name);
 
 PFN_vkVoidFunction pretended(std::string_view name) {
@@ -116,7 +126,9 @@ PFN_vkVoidFunction pretended(std::string_view name) {
       {"vkGetDeviceProcAddr", any(device_function)},
       {"vkGetFenceStatus", any(fence_status)},
       {"vkGetPhysicalDeviceFormatProperties", any(format_properties)},
+      {"vkGetPhysicalDeviceFormatProperties2", any(extended_format_properties)},
       {"vkGetPhysicalDeviceMemoryProperties", any(memory_properties)},
+      {"vkGetPhysicalDeviceProperties", any(device_properties)},
       {"vkInvalidateMappedMemoryRanges", any(invalidate)},
       {"vkMapMemory", any(map_memory)},
       {"vkWaitForFences", any(wait_for_fences)}};
@@ -363,6 +375,21 @@ TEST_F(Host, APortabilityDriverGetsOnlyWhatItsSubsetHas) {
       HasSubstr("needs pointPolygons"));
   EXPECT_THAT(message_of(ErrorKind::unsupported, [&] { std::ignore = subset.sampler({.level_bias = 1}); }),
               HasSubstr("needs samplerMipLodBias"));
+}
+
+TEST_F(Host, AGpuReadsAnImageWithoutAFormatOnlyWhereItSaysSo) {
+  pretence.is_gpu = true;
+  const Runtime plain = adopt(nullptr);
+  pretence.is_gpu = false;
+  const char* source = R"(#version 450
+    #extension GL_EXT_shader_image_load_formatted : require
+    layout(binding = 0) buffer V { uint v[]; };
+    layout(binding = 1) readonly uniform uimage2D picture;
+    void main() { v[0] = imageLoad(picture, ivec2(0)).r; })";
+  const Bindings bindings{{"v", Words{0}}, {"picture", plain.texture({.format = "r32uint"})}};
+  EXPECT_THAT(message_of(ErrorKind::unsupported,
+                         [&] { plain.load_source(source, "read.comp").compute().run(bindings, groups(1)); }),
+              HasSubstr("giving it r32uint needs shaderStorageImageReadWithoutFormat"));
 }
 
 TEST_F(Host, AnOpaqueBorderIsNotSharedByIntegersAndFloats) {

@@ -156,8 +156,9 @@ class DescriptorWriter {
   /// A device without the features for all formats may still have them for some.
   void require_use_without_format(const format::Format& format,
                                   VkFormatFeatureFlags2 VkFormatProperties3::* tiling) const {
-    if (!slot_->image->format.empty()) return;
     const Adapter& adapter = context_.adapter;
+    // Mesa 22's software driver reads every format this way, though it lists none.
+    if (!slot_->image->format.empty() || !adapter.info.hardware_gpu) return;
     const auto require = [&](std::string_view feature, VkFormatFeatureFlags2 bit) {
       if (adapter.has(feature) || (adapter.extended_format_properties(to_vulkan(format)).*tiling & bit) != 0) return;
       adapter.require(feature, fmt::format("{} declares no format, so giving it {}", place(), format.name));
