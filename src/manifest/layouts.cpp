@@ -38,6 +38,29 @@ std::string struct_name(const spirv::Module& module, spirv::Id type) {
   return name.empty() ? "struct" : name;
 }
 
+/// The rows of a matrix from an array of its columns: spry's HLSL compiler stores in this way what SPIR-V has no matrix
+/// for.
+Layout transposed(const Layout& columns) {
+  const Layout& column = *columns.element;
+  if (columns.length == 1) return column;
+  const bool has_one_row = column.kind == Layout::Kind::scalar;
+  Layout row{.kind = Layout::Kind::vector,
+             .type = fmt::format("{}vec{}", type_prefix(column.scalar), columns.length),
+             .scalar = column.scalar,
+             .stride = columns.stride,
+             .length = columns.length,
+             .element = has_one_row ? columns.element : column.element};
+  measure_elements(row);
+  return {.kind = Layout::Kind::matrix,
+          .type = fmt::format("{}mat{}x{}", type_prefix(column.scalar), has_one_row ? 1 : column.length, row.length),
+          .scalar = column.scalar,
+          .size = columns.size,
+          .stride = row.element->size,
+          .length = has_one_row ? 1 : column.length,
+          .row_major = true,
+          .element = std::make_shared<const Layout>(row)};
+}
+
 ImageDimension dimension_of(std::uint32_t dim) {
   switch (dim) {
     case spv::Dim1D: return ImageDimension::one;
@@ -151,6 +174,11 @@ Layout Layouts::make_structure(const Instruction& type, const Key& key) {
   }
   const bool is_block = module_.decoration(key.type, spv::DecorationBlock).has_value();
   const bool wraps = layout.members.size() == 1 && layout.members[0].offset == 0 && !is_block;
+  if (wraps && layout.members[0].name == "@columns") {
+    const Layout& columns = *layout.members[0].layout;
+    const bool is_listed = columns.kind == Layout::Kind::array && columns.length != 0;
+    if (is_listed && columns.element->kind <= Layout::Kind::vector) return transposed(columns);
+  }
   return wraps && is_wrapper_type(module_.name_of(key.type)) ? *layout.members[0].layout : layout;
 }
 

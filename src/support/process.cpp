@@ -19,14 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_on_path(const std::string& program) {
-  const char* path = std::getenv("PATH");
-  for (const auto part : std::views::split(std::string_view(path != nullptr ? path : "/bin:/usr/bin"), ':')) {
-    if (::access((fs::path(std::string(part.begin(), part.end())) / program).c_str(), X_OK) == 0) return true;
-  }
-  return false;
-}
-
 /// As `posix_spawn` takes them.
 std::vector<char*> pointers_to(std::vector<std::string>& words) {
   std::vector<char*> pointers;
@@ -58,6 +50,14 @@ int wait_for_child(pid_t child) {
 }
 
 }  // namespace
+
+bool is_on_path(const std::string& program) {
+  const char* path = std::getenv("PATH");
+  for (const auto part : std::views::split(std::string_view(path != nullptr ? path : "/bin:/usr/bin"), ':')) {
+    if (::access((fs::path(std::string(part.begin(), part.end())) / program).c_str(), X_OK) == 0) return true;
+  }
+  return false;
+}
 
 TemporaryFolder::TemporaryFolder() {
   std::error_code error;

@@ -25,6 +25,8 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
+bool is_on_path(const std::string& program);
+
 /// Runs a program from the path to its end, and gives its status as `waitpid` does; nothing if there is no such
 /// program. What it prints replaces the file `log`, or goes to our own streams where that is empty. The log's
 /// folder, which should be a temporary one, also gets the program's own temporary files. An interrupt ends the program,

@@ -78,6 +78,8 @@ TEST_F(Hlsl, CastsSpreadCutAndFlatten) {
       {
           {"(int)F(-2.7), (uint)F(3e9), (uint)F(-1), (int)F(3e10), (float)U(4294967040), (int)U(-3)",
            {-2, 3e9, 0, 2147483647, 4294967040, -3}},
+          {"float low = F(-1), high = F(3e10); (uint)low, (int)high, (uint)high, (int)sqrt(low)",
+           {0, 2147483647, 4294967295, 0}},
           {"(int64_t)I(-1), (int64_t)U(-1), (uint)(int64_t)I(-2), (uint64_t)I(-1) >> 60",
            {-1, 4294967295, 4294967294, 15}},
           {"(float2x2)I(2), (int2x2)F(2.5), (bool2x2)F(0.5)", {2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1}},

@@ -41,6 +41,20 @@ TEST_F(Hlsl, ConstantBuffersArePackedIntoRegisters) {
        {"whole", counting_words<int>()}});
 }
 
+TEST_F(Hlsl, EveryMatrixIsGivenByNameAsItsRows) {
+  const Value rows{{1, 2, 3}, {4, 5, 6}};
+  const std::vector<double> six{1, 2, 3, 4, 5, 6};
+  expect_rows({{"floats", six}, {"ints", six}, {"by_rows", six}, {"list[0]", six}, {"wide, tall", six}},
+              "float2x3 floats; int2x3 ints; row_major float2x3 by_rows; StructuredBuffer<uint2x3> list; float1x3 "
+              "wide; int3x1 tall;",
+              {{"floats", rows},
+               {"ints", rows},
+               {"by_rows", rows},
+               {"list", {1, 2, 3, 4, 5, 6}},
+               {"wide", {1, 2, 3}},
+               {"tall", {4, 5, 6}}});
+}
+
 TEST_F(Hlsl, StructuredBuffersAreTight) {
   expect_rows(
       {

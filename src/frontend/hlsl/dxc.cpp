@@ -84,6 +84,7 @@ spirv::Module with_notes(const spirv::Module& module, std::vector<std::string> n
 }  // namespace
 
 std::optional<spirv::Module> compile_with_dxc(const Job& job) {
+  if (!is_on_path("dxc")) return std::nullopt;
   const Compilation compilation(job.text, job.name, ".hlsl");
   const std::string profile = profile_of(job.stage);
   std::vector<std::string> command{"dxc", compilation.input(), "-spirv", "-T", profile, "-Fo", compilation.output()};

@@ -22,10 +22,10 @@ class EntryWriter {
       call(entry_, {output_class});
     }
     u_.code.perform(spv::OpReturn, {});
-    u_.code.end_function();
     signature_.finish(name);
     u_.locate(declaration_.at);
     set_modes();
+    u_.code.end_function();
   }
 
  private:

@@ -266,7 +266,7 @@ Id type_id(Context& c, const Type& type, Packing packing) {
         return c.code.declare(spv::OpTypeMatrix, 0, {type_id(c, type.part(0), packing), literal(type.rows)});
       }
       if (!is_stored_transposed(type, packing)) return array_type(c, array_of(type.part(0), type.rows), packing);
-      return wrapper_type(c, array_type(c, stored_vectors(type), packing), "columns", 1);
+      return wrapper_type(c, array_type(c, stored_vectors(type), packing), "@columns", 1);
     case Type::Kind::array: return array_type(c, type, packing);
     case Type::Kind::structure: {
       if (!type.structure->is_complete) fail(c.at, "{} is not defined yet", to_string(type));

@@ -11,7 +11,7 @@ std::uint32_t size_of(Context& c, const Type& type, Packing packing);
 std::vector<std::uint32_t> leaf_offsets(Context& c, const Type& type);
 
 /// SPIR-V can transpose only its own matrices. Any other that is stored by columns is a struct that holds an array of
-/// them.
+/// them, which the manifest knows by its member's name.
 bool is_stored_transposed(const Type& type, Packing packing);
 
 /// In memory a bool is a uint. The value of a buffer is a pointer to it, with another to its counter if it has one.

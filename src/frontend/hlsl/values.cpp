@@ -176,7 +176,10 @@ Value apply(Context& c, spv::Op opcode, Scalar result, const Values& operands) {
     const Type type = row[0].type.with(result);
     const Id id = compute(c.code, opcode, type_id(c, type), ids_of(row));
     const bool may_fuse = opcode >= spv::OpFNegate && opcode <= spv::OpFRem && is_float(result);
-    if (c.is_precise && may_fuse && !is_constant(c.code, id)) c.code.decorate(id, spv::DecorationNoContraction);
+    // SPIRV-Tools would fold these without saturating. The mark stops it, and goes once the module is legal.
+    const bool saturates = opcode == spv::OpConvertFToS || opcode == spv::OpConvertFToU;
+    if ((saturates || (c.is_precise && may_fuse)) && !is_constant(c.code, id))
+      c.code.decorate(id, spv::DecorationNoContraction);
     return Value{type, id};
   });
 }
