@@ -1,5 +1,6 @@
 #include "spirv/arithmetic.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "support/half.hpp"
@@ -15,6 +16,21 @@ double quantise_to_half(double value) {
   return std::abs(rounded) < smallest_normal ? std::copysign(0.0, value) : rounded;
 }
 
+/// Rounds once. A double would round a long integer before a float could.
+template <class Integer>
+std::uint64_t integer_to_float(const NumberType& result, Integer value) {
+  return result.from_double(result.bits == 32 ? static_cast<float>(value) : static_cast<double>(value));
+}
+
+std::uint64_t float_to_integer(const NumberType& result, double x, bool is_signed) {
+  const std::uint64_t highest = result.truncate(~std::uint64_t{0}) >> (is_signed ? 1 : 0);
+  const double limit = std::ldexp(1.0, static_cast<int>(result.bits) - (is_signed ? 1 : 0));
+  if (std::isnan(x)) return 0;
+  if (x >= limit) return highest;
+  if (!is_signed) return static_cast<std::uint64_t>(std::max(x, 0.0));
+  return static_cast<std::int64_t>(std::max(x, -limit));
+}
+
 Bits unary(spv::Op opcode, const NumberType& result, const Number& operand) {
   const std::uint64_t a = operand.bits;
   const double x = operand.type.to_double(a);
@@ -26,18 +42,18 @@ Bits unary(spv::Op opcode, const NumberType& result, const Number& operand) {
     case spv::OpNot:
     case spv::OpLogicalNot: return ~a;
     case spv::OpFConvert: return result.from_double(x);
-    case spv::OpFNegate: return result.from_double(-x);
+    case spv::OpFNegate: return a ^ std::uint64_t{1} << (result.bits - 1);
     case spv::OpQuantizeToF16: return result.from_double(quantise_to_half(x));
-    case spv::OpConvertFToS: return std::abs(x) < 0x1p63 || x == -0x1p63 ? static_cast<std::int64_t>(x) : 0;
-    case spv::OpConvertFToU: return x > -1 && x < 0x1p64 ? static_cast<std::uint64_t>(x) : 0;
-    case spv::OpConvertSToF: return result.from_double(static_cast<double>(operand.type.sign_extend(a)));
-    case spv::OpConvertUToF: return result.from_double(static_cast<double>(a));
+    case spv::OpConvertFToS: return float_to_integer(result, x, true);
+    case spv::OpConvertFToU: return float_to_integer(result, x, false);
+    case spv::OpConvertSToF: return integer_to_float(result, operand.type.sign_extend(a));
+    case spv::OpConvertUToF: return integer_to_float(result, a);
     default: return std::nullopt;
   }
 }
 
 Bits signed_division(spv::Op opcode, std::int64_t a, std::int64_t b) {
-  if (b == 0) return 0;
+  if (b == 0) return opcode == spv::OpSDiv ? a : 0;
   if (b == -1) return opcode == spv::OpSDiv ? 0 - static_cast<std::uint64_t>(a) : 0;  // The host would trap on one.
   if (opcode == spv::OpSDiv) return a / b;
   const std::int64_t remainder = a % b;
@@ -50,19 +66,19 @@ Bits integer_binary(spv::Op opcode, const Number& left, const Number& right) {
   const std::uint64_t b = right.bits;
   const std::int64_t signed_a = left.type.sign_extend(a);
   const std::int64_t signed_b = right.type.sign_extend(b);
-  const bool shift_fits = b < left.type.bits;
+  const std::uint64_t count = b % left.type.bits;
   switch (opcode) {
     case spv::OpIAdd: return a + b;
     case spv::OpISub: return a - b;
     case spv::OpIMul: return a * b;
-    case spv::OpUDiv: return b == 0 ? 0 : a / b;
+    case spv::OpUDiv: return b == 0 ? a : a / b;
     case spv::OpUMod: return b == 0 ? 0 : a % b;
     case spv::OpSDiv:
     case spv::OpSRem:
     case spv::OpSMod: return signed_division(opcode, signed_a, signed_b);
-    case spv::OpShiftLeftLogical: return shift_fits ? a << b : 0;
-    case spv::OpShiftRightLogical: return shift_fits ? a >> b : 0;
-    case spv::OpShiftRightArithmetic: return shift_fits ? signed_a >> b : 0;
+    case spv::OpShiftLeftLogical: return a << count;
+    case spv::OpShiftRightLogical: return a >> count;
+    case spv::OpShiftRightArithmetic: return signed_a >> count;
     case spv::OpBitwiseOr:
     case spv::OpLogicalOr: return a | b;
     case spv::OpBitwiseAnd:
@@ -94,7 +110,8 @@ Bits float_binary(spv::Op opcode, const NumberType& result, double x, double y) 
     case spv::OpFRem: return result.from_double(std::fmod(x, y));
     case spv::OpFMod: {
       const double remainder = std::fmod(x, y);
-      return result.from_double(remainder != 0 && (remainder < 0) != (y < 0) ? remainder + y : remainder);
+      const bool signs_differ = remainder != 0 && (remainder < 0) != (y < 0);
+      return result.from_double(std::copysign(signs_differ ? remainder + y : remainder, y));
     }
     default: return std::nullopt;
   }

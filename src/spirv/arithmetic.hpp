@@ -14,7 +14,7 @@ struct Number {
 };
 
 /// One scalar operation of those that OpSpecConstantOp allows, or nothing for any other. Where the specification
-/// leaves the result undefined, as for a division by zero, it is zero.
+/// leaves the result undefined, as for a division by zero, it is what the CPU device computes.
 std::optional<std::uint64_t> evaluate(spv::Op opcode, const NumberType& result, std::span<const Number> operands);
 
 }  // namespace spry::spirv

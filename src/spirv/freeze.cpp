@@ -58,6 +58,10 @@ class Folder {
         if (!all_known(instruction.operands)) return std::nullopt;
         return Value{instruction.type, 0, {instruction.operands.begin(), instruction.operands.end()}};
       case spv::OpSpecConstantOp:
+        // A kernel's conversion may name its rounding or saturate, which the CPU device's compiler then folds.
+        if (module_.decoration(instruction.result, spv::DecorationFPRoundingMode) ||
+            module_.decoration(instruction.result, spv::DecorationSaturatedConversion))
+          return std::nullopt;
         return fold(enumerant<spv::Op>(instruction.operand(0)), instruction.type, instruction.operands_from(1));
       default: {
         const std::optional<std::uint64_t> bits = scalar_bits(module_, instruction);
