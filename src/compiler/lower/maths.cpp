@@ -91,24 +91,31 @@ Expr polynomial(const Expr& x, const std::vector<double>& coefficients) {
 }
 
 Expr exp2(const Expr& x) {
-  const Expr bounded = limit(x, -127, 128);
+  const Expr bounded = limit(x, -152, 128);
   const Expr whole = floor(bounded);
   const Expr series = polynomial(
       bounded - whole, {1, 0.693147044, 0.240229306, 0.0554852806, 0.00967545157, 0.00124678464, 0.00021612915});
-  return series * power_of_two(whole.convert(Op::float_to_signed, Type::i32, ir::flag::in_range), Type::f32);
+  // Two factors, with half of the exponent each, also reach the denormals.
+  const Expr both = (whole.convert(Op::float_to_signed, Type::i32, ir::flag::in_range) + 2 * 127) << 23;
+  const Expr first = both.apply(Op::lshr, 1) & 0x7F800000;
+  return series * first.as_float() * (both - first).as_float();
 }
 
 Expr exp(const Expr& x) { return exp2(x * std::numbers::log2e); }
 
 Expr log2(const Expr& x) {
   constexpr std::uint32_t root_of_half = 0x3F3504F3;
-  const Expr exponent = (x.as_integer() - root_of_half) >> 23;
-  const Expr mantissa = (x.as_integer() - (exponent << 23)).as_float();
+  // A denormal's bits are the number times 2^149.
+  const Expr is_denormal = x < std::numeric_limits<float>::min();
+  const Expr bits = select(is_denormal, x.as_integer().convert(Op::signed_to_float, Type::f32), x).as_integer();
+  const Expr stored = (bits - root_of_half) >> 23;
+  const Expr mantissa = (bits - (stored << 23)).as_float();
+  const Expr exponent = stored - select(is_denormal, stored.like(149), 0);
   const Expr ratio = (mantissa - 1) / (mantissa + 1);
   const Expr series = polynomial(ratio * ratio, {2.88539008, 0.961798856, 0.576713598, 0.431754743});
   const Expr finite = fma(ratio, series, exponent.convert(Op::signed_to_float, Type::f32));
   const Expr not_positive = select(x < 0, x.like(not_a_number), -infinity);
-  return select(x < std::numeric_limits<float>::min(), not_positive, select(x < infinity, finite, x));
+  return select(x <= 0, not_positive, select(x < infinity, finite, x));
 }
 
 Expr log(const Expr& x) { return log2(x) * std::numbers::ln2; }

@@ -1,7 +1,7 @@
 // Elementary functions as plain IR, so that they vectorise and fold like the rest of a shader.
 //
-// Those of 32-bit floats are within Vulkan's precision. Denormal results of `exp2` and operands of `log2` count as
-// zero. The polynomials are minimax fits over each function's reduced range.
+// Those of 32-bit floats are within Vulkan's precision, with denormals. The polynomials are minimax fits over each
+// function's reduced range.
 #pragma once
 
 #include <limits>
