@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cli/cc/cuda_globals.hpp"
+#include "cli/cc/shared_exchange.hpp"
 #include "cuda/image.hpp"
 #include "support/error.hpp"
 
@@ -102,13 +103,14 @@ class Inspector {
   std::set<const Global*> finished_;
 };
 
-/// Code from before CUDA 9 counts on a warp's step through volatile memory. What another file defines may do so too.
+/// Code from before CUDA 9 counts on a warp's step, through volatile or shared memory. So may another file's.
 bool depends_on_warp(const Listing& listing, const Global& function, std::set<const Global*>& seen) {
   if (!seen.insert(&function).second || function.is_variable()) return false;
   if (!function.is_defined()) {
     return !is_built_in(function.name) || contains(function.name, "GroupNonUniform") ||
            contains(function.name, "BuiltInSubgroup");
   }
+  if (exchanges_without_barrier(listing, function)) return true;
   return std::ranges::any_of(function.body, [&](const std::string& line) {
     const std::string_view callee = callee_of(line);
     const Global* next = callee.empty() ? nullptr : listing.find(callee.substr(1));
