@@ -27,11 +27,17 @@ class RuntimeState;
 struct Grid {
   std::array<std::uint64_t, 3> size{1, 1, 1};
   bool in_threads = false;  ///< Rather than in groups.
+  /// The axes that were given. A kernel's `get_work_dim` also counts any further one with more than one invocation.
+  std::uint32_t dimensions = 1;
 };
 
-inline Grid groups(std::uint64_t x, std::uint64_t y = 1, std::uint64_t z = 1) { return {{x, y, z}, false}; }
+inline Grid groups(std::uint64_t x) { return {{x, 1, 1}, false, 1}; }
+inline Grid groups(std::uint64_t x, std::uint64_t y) { return {{x, y, 1}, false, 2}; }
+inline Grid groups(std::uint64_t x, std::uint64_t y, std::uint64_t z) { return {{x, y, z}, false, 3}; }
 /// Rounded up to whole groups. A kernel that is given no group size gets one that divides them exactly.
-inline Grid threads(std::uint64_t x, std::uint64_t y = 1, std::uint64_t z = 1) { return {{x, y, z}, true}; }
+inline Grid threads(std::uint64_t x) { return {{x, 1, 1}, true, 1}; }
+inline Grid threads(std::uint64_t x, std::uint64_t y) { return {{x, y, 1}, true, 2}; }
+inline Grid threads(std::uint64_t x, std::uint64_t y, std::uint64_t z) { return {{x, y, z}, true, 3}; }
 
 /// What CUDA writes between `<<<` and `>>>`.
 struct Launch {

@@ -117,6 +117,11 @@ struct RuntimeOptions {
   std::uint32_t cpu_threads = 0;
   /// Stages every transfer as for a discrete GPU, even where the host can reach the device's memory.
   bool force_staging = false;
+  /// Gives kernels on the CPU device a GPU's view of memory, as CUDA does: an address reaches whichever allocation it
+  /// is in, and an access that is not near any fails the launch with a `stopped` error.
+  bool flat_addresses = false;
+  /// With those, it is asked about bytes outside all allocations, on any thread. It gives where they are, or null.
+  std::function<std::byte*(std::uint64_t address, std::uint64_t size)> find_host_memory{};
 };
 
 /// Takes the first preferred device that will do. Where none will, the error gives each one's reason.

@@ -48,7 +48,38 @@ enum class HostFunction : std::uint8_t {
   print,            // See `Printer`.
   check,            // See compiler/check/abi.hpp.
   maths,            // The functions that kernels need more precisely than is worth doing inline.
+  stray_access,     // See `StrayAccess`.
   count,
+};
+
+/// The operands of `HostFunction::stray_access`: an access with `ir::flag::flat` has left its object. The host gives
+/// the pointer to use instead, or null where a load gives zero and a store is dropped.
+struct StrayAccess {
+  enum class Kind : std::uint8_t { load, store, atomic };
+
+  /// What is known when it is compiled.
+  struct Site {
+    std::uint32_t line = 0;
+    Kind kind = Kind::load;
+    std::uint8_t bytes = 0;
+    std::uint8_t flags = 0;
+    std::uint8_t lane_count = 0;  // Of a wide load.
+  };
+  static constexpr std::uint8_t traps = 1;           // The program really makes it, so a wrong address is a fault.
+  static constexpr std::uint8_t in_scratch = 2;      // Its object is shared or private, and its address means nothing.
+  static constexpr std::uint8_t unsigned_index = 4;  // A negative offset stands for one of gigabytes.
+
+  std::uint64_t base;
+  std::uint64_t size;
+  std::uint64_t offset;
+  Site site;
+  const char* file;
+
+  // Only for a wide load, whose elements the host copies. Those of idle lanes become zero.
+  std::byte* copy;
+  std::uint64_t active_lanes;
+  const std::uint16_t* lanes;  // Each one's first element, counted from `offset`.
+  std::uint64_t members;       // A bit for each element from there on that a lane loads.
 };
 
 struct Launch;
@@ -97,8 +128,9 @@ struct Argument {
 /// The facts about a kernel that launching it needs.
 struct KernelTraits {
   std::uint64_t scratch_bytes = 0;
-  std::uint32_t fused_groups = 1;  // Small workgroups share a gang; the kernel's x then counts in so many.
-  std::uint32_t has_loops = 0;     // Without loops, a workgroup's time is bounded by the code's size.
+  std::uint32_t fused_groups = 1;       // Small workgroups share a gang; the kernel's x then counts in so many.
+  std::uint32_t has_loops = 0;          // Without loops, a workgroup's time is bounded by the code's size.
+  std::uint32_t has_flat_accesses = 0;  // Whether it may call `HostFunction::stray_access`.
 };
 
 }  // namespace spry::compiler

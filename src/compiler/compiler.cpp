@@ -44,11 +44,14 @@ void optimise(ir::Program& program, const Debug& debug) {
     if (!promoted && !unrolled) break;
     if (program.is_kernel) debug.run("trace_pointers", program, trace_pointers);
     debug.run("remove_dead_code", program, remove_dead_code);  // So that loops are measured at their real size.
-    debug.run("find_read_only_objects", program, find_read_only_objects);
+    // A load that can fault must stay where it is until `mark_flat_accesses` has seen it.
+    if (!program.flat_addresses) debug.run("find_read_only_objects", program, find_read_only_objects);
     debug.run("simplify", program, [&](ir::Program& each) { unrolled = simplify(each) || promoted; });
   }
   debug.run("remove_dead_code", program, remove_dead_code);
   if (!program.is_kernel) return;
+  if (program.flat_addresses) debug.run("find_read_only_objects", program, find_read_only_objects);
+  debug.run("mark_flat_accesses", program, mark_flat_accesses);
   debug.run("enclose_critical_sections", program, enclose_critical_sections);
   debug.run("share_counters", program, share_counters);
   debug.run("remove_dead_code", program, remove_dead_code);
@@ -92,13 +95,17 @@ CompiledKernel compile(const spirv::Module& module, const LowerOptions& options,
     CompiledKernel kernel{.arguments = std::move(lowered.arguments)};
     kernel.object_code = generate_code(lowered.program, target, debug, kernel.traits);
     kernel.traits.fused_groups = lowered.fused_groups;
+    ir::walk(lowered.program, [&](const ir::Node* node) {
+      if (ir::is_access(node->op) && node->has(ir::flag::flat)) kernel.traits.has_flat_accesses = 1;
+    });
     return kernel;
   });
 }
 
 KernelSignature signature_of(const spirv::Module& module, const LowerOptions& options) {
   Lowered lowered = naming_module(module, [&] { return lower(module, options); });
-  return {std::move(lowered.arguments), std::move(lowered.local_size_offsets), lowered.uses_shared_bytes};
+  return {std::move(lowered.arguments), std::move(lowered.local_size_offsets), lowered.uses_shared_bytes,
+          lowered.uses_dimensions};
 }
 
 std::string cache_key(const spirv::Module& module, const LowerOptions& options, const Target& target) {
@@ -106,7 +113,7 @@ std::string cache_key(const spirv::Module& module, const LowerOptions& options, 
   std::string key = fmt::format("cpu|{}|{}|{}|{} {} {}|{} {} {}|{}|", target.triple, target.cpu, target.features, x, y,
                                 z, options.gang_width, options.default_width, options.fast_math, options.entry);
   const Debugging& debug = options.debug;
-  key += fmt::format("{} {} {}|", debug.check, debug.find_nan,
+  key += fmt::format("{} {} {} {}|", options.flat_addresses, debug.check, debug.find_nan,
                      debug.trace ? fmt::format("{}", fmt::join(*debug.trace, ",")) : "");
   key += options.variants.key() + options.launch.key();
   if (options.stage) key += options.stage->key();

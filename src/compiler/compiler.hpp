@@ -27,6 +27,7 @@ struct KernelSignature {
   std::vector<Argument> arguments;
   std::vector<std::uint32_t> local_size_offsets;  // Where its arguments hold the `local_bytes`.
   bool uses_shared_bytes = false;
+  bool uses_dimensions = false;
 };
 
 /// Much quicker than compiling it.

@@ -1,5 +1,7 @@
 #include "cuda/allocations.hpp"
 
+#include <algorithm>
+#include <cstring>
 #include <span>
 
 #include "cuda/context.hpp"
@@ -15,6 +17,17 @@ template <class Map>
 auto* last_before(Map& map, const void* address) {
   auto after = map.upper_bound(number(address));
   return after == map.begin() ? nullptr : &(--after)->second;
+}
+
+void copy_changes(std::byte* to, const std::byte* before, const std::byte* after, std::size_t size) {
+  constexpr std::size_t block = 256;
+  for (std::size_t start = 0; start < size; start += block) {
+    const std::size_t end = std::min(start + block, size);
+    if (std::memcmp(before + start, after + start, end - start) == 0) continue;
+    for (std::size_t i = start; i < end; ++i) {
+      if (before[i] != after[i]) to[i] = after[i];
+    }
+  }
 }
 
 }  // namespace
@@ -76,15 +89,26 @@ void* Allocations::device_address(const Runtime& runtime, void* address) {
   return reinterpret_cast<void*>(mirror->twin->address() + (number(address) - number(mirror->host)));
 }
 
+std::byte* Allocations::in_mirror(std::uint64_t address, std::uint64_t size) const {
+  const Mirror* mirror = last_before(mirrors_, reinterpret_cast<const void*>(address));
+  if (mirror == nullptr) return nullptr;
+  const std::uint64_t offset = address - number(mirror->host);
+  if (size > mirror->size || offset > mirror->size - size) return nullptr;
+  return (mirror->twin_bytes != nullptr ? mirror->twin_bytes : mirror->host) + offset;
+}
+
 void Allocations::fill_twins() {
   for (auto& [start, mirror] : mirrors_) {
-    if (mirror.twin) mirror.twin->write_bytes(0, std::span(mirror.host, mirror.size));
+    if (!mirror.twin) continue;
+    mirror.twin_bytes = mirror.twin->host_data();
+    mirror.before.assign(mirror.host, mirror.host + mirror.size);
+    std::ranges::copy(mirror.before, mirror.twin_bytes);
   }
 }
 
 void Allocations::copy_twins_back() {
   for (auto& [start, mirror] : mirrors_) {
-    if (mirror.twin) mirror.twin->read_bytes(0, std::span(mirror.host, mirror.size));
+    if (mirror.twin) copy_changes(mirror.host, mirror.before.data(), mirror.twin_bytes, mirror.size);
   }
 }
 

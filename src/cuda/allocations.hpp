@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "spry/memory.hpp"
 #include "spry/runtime.hpp"
@@ -23,12 +24,15 @@ struct Allocation {
 };
 
 /// The program's own memory that kernels may use: a managed variable, or a registered range. Kernels work on a twin,
-/// which is filled before each launch and copied back after it.
+/// which is filled before each launch. After it the bytes that the kernel changed are copied back, and no others, since
+/// another thread of the host may have written those.
 struct Mirror {
   std::byte* host = nullptr;
   std::size_t size = 0;
   Use use = Use::host;
-  std::optional<Memory> twin;  ///< For a registered range, made when the device first needs it.
+  std::optional<Memory> twin;       ///< For a registered range, made when the device first needs it.
+  std::byte* twin_bytes = nullptr;  ///< Once it has been filled.
+  std::vector<std::byte> before;    ///< What the twin was filled with.
 };
 
 class Allocations {
@@ -48,6 +52,8 @@ class Allocations {
   Mirror* find_mirror(const void* host);
   /// The address by which kernels reach a byte; unchanged outside mirrors.
   void* device_address(const Runtime& runtime, void* address);
+  /// During a launch, where a kernel finds bytes of a mirror that it names by the host's address; else null.
+  [[nodiscard]] std::byte* in_mirror(std::uint64_t address, std::uint64_t size) const;
   void fill_twins();
   void copy_twins_back();
 

@@ -1,5 +1,7 @@
 #include "cuda/context.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <new>
@@ -33,7 +35,19 @@ ErrorRow describe(cudaError_t error) {
 
 thread_local cudaError_t last_error = cudaSuccess;
 
+struct Shared;
+Shared& shared();
+
 struct Shared {
+  // A child cannot unlock a recursive mutex, which knows its holder by a thread id, so it gets a new one.
+  Shared() {
+    ::pthread_atfork([] { shared().mutex.lock(); }, [] { shared().mutex.unlock(); },
+                     [] {
+                       std::construct_at(&shared().mutex);
+                       shared().context.forget_printed();
+                     });
+  }
+
   std::recursive_mutex mutex;
   Context context;
 };
@@ -68,8 +82,12 @@ void fail(cudaError_t error) { throw Failure{error}; }
 const Runtime& Context::runtime() {
   if (runtime_) return *runtime_;
   try {
-    return runtime_.emplace(
-        create_runtime({.devices = {"cpu"}, .log = warn, .print = [this](auto text) { keep_printed(text); }}));
+    return runtime_.emplace(create_runtime(
+        {.devices = {"cpu"},
+         .log = warn,
+         .print = [this](auto text) { keep_printed(text); },
+         .flat_addresses = true,
+         .find_host_memory = [this](auto address, auto size) { return allocations.in_mirror(address, size); }}));
   } catch (const Error& error) {
     report(error);
     fail(cudaErrorNoDevice);
@@ -78,6 +96,16 @@ const Runtime& Context::runtime() {
 
 void Context::check_stream(cudaStream_t stream) const {
   if (!is_default(stream)) streams.at(stream);
+}
+
+void Context::finish_launch() {
+  try {
+    runtime().wait();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::stopped) throw;  // Nothing here cancels work, so only a fault stops it.
+    report(error);
+    fault = cudaErrorIllegalAddress;
+  }
 }
 
 void Context::synchronise() {

@@ -110,9 +110,13 @@ class Context : public DeviceState {
   void* allocate(std::size_t size, Use use) { return allocations.add(runtime(), size, use); }
   void check_stream(cudaStream_t stream) const;
 
+  /// Waits for the kernel, and notes an illegal address.
+  void finish_launch();
   /// Stands where CUDA would wait for the device: shows what kernels printed, and reports their failure.
   void synchronise();
   void show_printed();
+  /// In the child of a fork, since the parent will show it.
+  void forget_printed() { printed_.clear(); }
   void reset();
 
  private:

@@ -92,7 +92,7 @@ void launch(Context& context, const Kernel& kernel, Record record) {
                            {record.block.x, record.block.y, record.block.z},
                            record.shared_bytes};
   kernel.pipeline->launch_bytes(shape, record.arguments);
-  context.runtime().wait();
+  context.finish_launch();
   context.allocations.copy_twins_back();
   for (Unit* unit : units) context.fault = std::max(context.fault, fault_of(*unit));
 }

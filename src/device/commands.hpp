@@ -74,6 +74,7 @@ struct Dispatch {
   std::shared_ptr<ComputePipeline> pipeline;
   Arguments arguments;
   std::array<std::uint32_t, 3> groups{};  // None is zero.
+  std::uint32_t dimensions = 1;           // As in `Grid`.
 };
 
 struct WriteBuffer {

@@ -30,6 +30,8 @@ struct DeviceOptions {
   bool force_staging = false;  // For a GPU: stages every transfer, even where the host can reach its memory.
   std::function<void(std::string_view)> print;  // May be empty.
   bool is_only_choice = true;                   // Whether it was asked for by name, and alone.
+  bool flat_addresses = false;                  // These two are as in `RuntimeOptions`.
+  std::function<std::byte*(std::uint64_t, std::uint64_t)> find_host_memory;
 };
 
 /// One entry of a validated module whose specialisation constants are frozen.

@@ -2,29 +2,54 @@
 
 #include <unistd.h>
 
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
 #include <vector>
 
+#include "device/fork.hpp"
+
 namespace spry::device {
+namespace {
+
+struct OpenQueue {
+  std::weak_ptr<Drainable> queue;
+  HomeProcess home;
+};
+
+// A driver's exit handlers join its threads, which hangs or crashes a forked child. This one is registered just after
+// them, so it ends such a child just before.
+void end_forked_child(int status, void* argument) {
+  const std::unique_ptr<OpenQueue> open(static_cast<OpenQueue*>(argument));
+  if (!open->home.is_inherited() || open->queue.expired()) return;
+  std::cout.flush();
+  std::clog.flush();
+  std::fflush(nullptr);
+  std::_Exit(status);
+}
+
+}  // namespace
 
 // A driver's own statics are destroyed before a runtime that was made earlier, and crash it if it is still compiling.
 // The main thread's variables are the one thing that is destroyed before them all.
 void drain_at_exit(std::weak_ptr<Drainable> queue) {
   thread_local bool exiting = false;
   struct Watch {
-    std::vector<std::weak_ptr<Drainable>> queues;
-    pid_t process = ::getpid();
+    std::vector<OpenQueue> queues;
     ~Watch() {
       exiting = true;
-      if (process != ::getpid()) return;  // A forked child has none of the driver's threads.
-      for (const std::weak_ptr<Drainable>& each : queues) {
-        if (const std::shared_ptr<Drainable> alive = each.lock()) alive->drain();
+      for (const OpenQueue& each : queues) {
+        if (each.home.is_inherited()) continue;  // A forked child has none of the driver's threads.
+        if (const std::shared_ptr<Drainable> alive = each.queue.lock()) alive->drain();
       }
     }
   };
-  if (exiting || ::gettid() != ::getpid()) return;
+  if (exiting) return;
+  ::on_exit(end_forked_child, std::make_unique<OpenQueue>(OpenQueue{queue}).release());
+  if (::gettid() != ::getpid()) return;
   thread_local Watch watch;
-  std::erase_if(watch.queues, [](const std::weak_ptr<Drainable>& each) { return each.expired(); });
-  watch.queues.push_back(std::move(queue));
+  std::erase_if(watch.queues, [](const OpenQueue& each) { return each.queue.expired(); });
+  watch.queues.push_back({std::move(queue)});
 }
 
 }  // namespace spry::device

@@ -13,6 +13,7 @@ class Drainable {
 };
 
 /// Has the process drain a queue before it exits, if this is its main thread and the queue is still there.
+/// A forked child that inherits the queue exits without the driver's exit handlers.
 void drain_at_exit(std::weak_ptr<Drainable> queue);
 
 }  // namespace spry::device

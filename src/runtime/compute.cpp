@@ -120,7 +120,7 @@ device::Dispatch ComputeState::plan(const Launch& launch) const {
   if (launch.shared_bytes != 0 && description.shader.entry().stage != Stage::kernel) {
     bad_request("{}: only a kernel takes shared memory at its launch", file());
   }
-  device::Dispatch dispatch{.arguments = {.shared_bytes = launch.shared_bytes}};
+  device::Dispatch dispatch{.arguments = {.shared_bytes = launch.shared_bytes}, .dimensions = grid.dimensions};
   if (std::ranges::find(grid.size, 0) != grid.size.end()) return dispatch;
   const Sizes size = group_size(launch);
   std::array<std::uint64_t, 3> counts = grid.size;

@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include <mutex>
 #include <optional>
 
@@ -7,7 +9,15 @@
 namespace spry {
 namespace {
 
+struct DefaultRuntime;
+DefaultRuntime& default_runtime();
+
 struct DefaultRuntime {
+  DefaultRuntime() {
+    const auto unlock = [] { default_runtime().mutex.unlock(); };
+    ::pthread_atfork([] { default_runtime().mutex.lock(); }, unlock, unlock);
+  }
+
   std::mutex mutex;
   RuntimeOptions options;
   std::optional<Runtime> runtime;
@@ -24,7 +34,7 @@ DefaultRuntime& default_runtime() {
 Runtime runtime() {
   DefaultRuntime& shared = default_runtime();
   const std::scoped_lock lock(shared.mutex);
-  if (shared.runtime) return *shared.runtime;
+  if (shared.runtime && !RuntimeState::of(*shared.runtime)->is_inherited_gpu()) return *shared.runtime;
   shared.runtime = create_runtime(shared.options);
   if (shared.runtime->device().kind != DeviceKind::cpu && preferred_devices(shared.options).size() > 1) {
     RuntimeState::of(*shared.runtime)->allow_companion(shared.options);

@@ -71,7 +71,9 @@ class Search {
         options_{.log = options.log,
                  .threads = thread_count(options),
                  .force_staging = options.force_staging,
-                 .print = options.print},
+                 .print = options.print,
+                 .flat_addresses = options.flat_addresses,
+                 .find_host_memory = options.find_host_memory},
         preferences_(preferred_devices(options)) {
     options_.is_only_choice = preferences_.size() == 1 && preferences_.front() != "gpu";
   }

@@ -30,7 +30,7 @@ Program Runtime::load_words(std::span<const std::uint32_t> words, const std::str
 
 Frame Runtime::frame() const { return FrameState::create(*this); }
 
-const DeviceInfo& Runtime::device() const { return state_->device().info(); }
+const DeviceInfo& Runtime::device() const { return state_->info(); }
 
 Counters Runtime::counters() const { return state_->device().counters(); }
 

@@ -7,10 +7,21 @@
 
 namespace spry {
 
+RuntimeState::~RuntimeState() {
+  if (!is_inherited_gpu()) return;
+  // Closing it would wait for the driver's threads, which only the parent has.
+  [[maybe_unused]] const auto* abandoned = std::make_unique<decltype(device_)>(device_).release();
+}
+
+device::Device& RuntimeState::device() const {
+  if (is_inherited_gpu()) home_.refuse_if_inherited();
+  return *device_;
+}
+
 void RuntimeState::submit(device::Command command, PendingWork& target) {
   std::vector<device::Command> commands;
   commands.push_back(std::move(command));
-  const auto submission = device_->submit(std::move(commands));
+  const auto submission = device().submit(std::move(commands));
   target.add(submission);
   pending_.add(submission);
 }
@@ -19,7 +30,7 @@ std::shared_ptr<device::Sampler> RuntimeState::default_sampler(Filter filter, bo
   const std::scoped_lock lock(mutex_);
   auto& sampler = default_samplers_[(filter == Filter::linear ? 2 : 0) + (compare ? 1 : 0)];
   if (!sampler) {
-    sampler = device_->create_sampler({.mag_filter = filter,
+    sampler = device().create_sampler({.mag_filter = filter,
                                        .min_filter = filter,
                                        .mip_filter = filter,
                                        .compare = compare ? std::optional(Compare::less_equal) : std::nullopt});

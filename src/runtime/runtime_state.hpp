@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "device/device.hpp"
+#include "device/fork.hpp"
 #include "runtime/pending_work.hpp"
 #include "spry/runtime.hpp"
 #include "support/refusal.hpp"
@@ -17,6 +18,9 @@ namespace spry {
 class RuntimeState : public std::enable_shared_from_this<RuntimeState> {
  public:
   explicit RuntimeState(std::shared_ptr<device::Device> device) : device_(std::move(device)) {}
+  RuntimeState(const RuntimeState&) = delete;
+  RuntimeState& operator=(const RuntimeState&) = delete;
+  ~RuntimeState();
 
   static Runtime wrap(std::shared_ptr<device::Device> device) {
     return Runtime(std::make_shared<RuntimeState>(std::move(device)));
@@ -27,7 +31,10 @@ class RuntimeState : public std::enable_shared_from_this<RuntimeState> {
     return {shared_from_this(), std::move(submission)};
   }
 
-  [[nodiscard]] device::Device& device() const { return *device_; }
+  /// Refuses a GPU that the parent process opened.
+  [[nodiscard]] device::Device& device() const;
+  [[nodiscard]] const DeviceInfo& info() const { return device_->info(); }
+  [[nodiscard]] bool is_inherited_gpu() const { return home_.is_inherited() && info().kind != DeviceKind::cpu; }
   [[nodiscard]] const DeviceLimits& limits() const { return device_->info().limits; }
   [[nodiscard]] PendingWork& pending() { return pending_; }
 
@@ -66,6 +73,7 @@ class RuntimeState : public std::enable_shared_from_this<RuntimeState> {
 
  private:
   std::shared_ptr<device::Device> device_;
+  device::HomeProcess home_;
   PendingWork pending_;
   std::mutex mutex_;
   std::array<std::shared_ptr<device::Sampler>, 4> default_samplers_;

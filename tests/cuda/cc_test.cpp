@@ -30,7 +30,8 @@ TEST_P(Programs, PassTheirOwnChecks) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Cuda, Programs,
-                         ::testing::Values("classic_calls", "runtime", "intrinsics", "language", "leniencies"),
+                         ::testing::Values("classic_calls", "runtime", "intrinsics", "language", "leniencies",
+                                           "addresses"),
                          [](const auto& info) { return info.param; });
 
 TEST_F(Cc, PrintsWhenTheHostWaitsAndReportsAFailedAssertion) {
@@ -61,6 +62,20 @@ int main() {
             "print.cu:4: void insist(int *): block: [0,0,0], thread: [1,0,0] Assertion `threadIdx.x != 1` failed.\n");
 }
 
+TEST_F(Cc, AnIllegalAddressIsAStickyErrorWithAMessage) {
+  fs::copy(SPRY_CUDA_PROGRAMS, scratch.folder());
+  const Outcome outcome = shell("spry cc illegal_addresses.cu && ./a.out");
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_EQ(outcome.status, 0);
+  for (const char* message :
+       {"spry: error: illegal_addresses.cu:11: illegal address: a kernel writes 4 bytes through a null pointer\n",
+        "in memory that was freed", "reads 4 bytes at offset 17179869184 of an allocation of 256 bytes",
+        "the pointer may be null, freed or the host's", "unsigned index that has wrapped around",
+        "shared memory that the launch gave no size", "far outside a shared or private variable"}) {
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+  }
+}
+
 TEST_F(Cc, GivesTheCheckerLinesAndNames) {
   scratch.write("faults.cu", R"(__global__ void past(int* out) { out[threadIdx.x] = 1; }
 __global__ void racy(int* out) {
@@ -85,7 +100,7 @@ int main() {
   cudaFree(in);
   stale<<<1, 1>>>(in);
 })");
-  EXPECT_EQ(shell("spry cc faults.cu && ./a.out").err, "");
+  EXPECT_THAT(shell("spry cc faults.cu && ./a.out").err, StartsWith("spry: error: faults.cu:13: illegal address"));
   const std::string findings = shell("SPRY_CHECK=1 ./a.out").err;
   for (const char* finding :
        {R"(faults.cu:1: out of bounds in buffer "out[4]")", R"(faults.cu:5: race on shared "staged[63]")",

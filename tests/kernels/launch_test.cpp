@@ -131,6 +131,34 @@ class Launches : public ::testing::TestWithParam<bool> {
   Program program = load_kernels(runtime, source, GetParam());
 };
 
+TEST_P(Launches, CountTheDimensionsThatWereGiven) {
+  const ComputePipeline pipeline =
+      load_kernels(runtime, "kernel void k(global uint* out) { *out = get_work_dim(); }", GetParam()).compute();
+  const std::pair<Launch, std::uint32_t> rows[] = {{{threads(4)}, 1},
+                                                   {{threads(4, 1)}, 2},
+                                                   {{groups(1, 1, 1), {4}}, 3},
+                                                   {{groups(1), {2, 2}}, 2},
+                                                   {{Grid{{1, 1, 4}, true}}, 3}};
+  for (const auto& [launch, dimensions] : rows) {
+    auto out = resident_zeros<std::uint32_t>(1);
+    pipeline.launch(launch, out);
+    EXPECT_THAT(out.read(), ElementsAre(dimensions));
+  }
+}
+
+TEST_P(Launches, KeepAPointerThatIsBeforeItsBufferInMemory) {
+  auto v = resident(Numbers{1, 2, 3, 4});
+  load_kernels(runtime, R"(kernel void k(global uint* v, global ulong* table) {
+      table[get_local_id(0)] = (ulong)(v - 1);
+      barrier(CLK_GLOBAL_MEM_FENCE);
+      ((global uint*)table[3 - get_local_id(0)])[get_local_id(0) + 1] *= 10;
+    })",
+               GetParam())
+      .compute()
+      .launch({groups(1), {4}}, v, resident_zeros<std::uint64_t>(4));
+  EXPECT_THAT(v.read(), ElementsAre(10, 20, 30, 40));
+}
+
 TEST_P(Launches, GiveBuiltInsAndLocalMemory) {
   auto out = resident_zeros<std::uint32_t>(6 * 4 * 2);
   kernel("ids").launch({groups(2, 2, 1), {3, 2, 2}}, out);

@@ -42,9 +42,9 @@ std::optional<Grid> parse_grid(const ComputeJob& job, const std::string& file) {
   }
   const bool in_threads = job.groups.empty();
   if (in_threads && job.threads.find_first_of("0123456789+-.,") != 0) return std::nullopt;
-  return Grid{parse_axes(in_threads ? job.threads : job.groups, in_threads ? "--threads" : "--groups", 1, 0,
-                         std::numeric_limits<std::uint64_t>::max()),
-              in_threads};
+  const std::string& text = in_threads ? job.threads : job.groups;
+  return Grid{parse_axes(text, in_threads ? "--threads" : "--groups", 1, 0, std::numeric_limits<std::uint64_t>::max()),
+              in_threads, static_cast<std::uint32_t>(std::ranges::count(text, ',') + 1)};
 }
 
 void refuse_drawing_stages(const Module& module) {

@@ -174,7 +174,8 @@ LinearOffset linearise(const Program& program, const Node& access) {
       static_cast<std::uint64_t>(std::abs(large->scale)) << 31 >= most_bytes(program, access);
   // An unsigned index of 2^31 or more is then outside. It may count as signed if every negative one is outside too,
   // which moves its wrap away from zero.
-  if (is_outside_at_limit && large->scale > 0 && highest < large->scale) large->is_unsigned = false;
+  if (is_outside_at_limit && large->scale > 0 && highest < large->scale)
+    sum.is_never_negative = std::exchange(large->is_unsigned, false) && lowest >= 0;
   sum.may_wrap = !is_outside_at_limit || large->is_unsigned;
   return sum;
 }

@@ -24,6 +24,8 @@ struct LinearOffset {
   bool may_cancel = false;
   /// Unless this is set, a 32-bit index that is about to wrap, or just has, is outside the object.
   bool may_wrap = false;
+  /// Whether the sum is negative only where an unsigned index that counts as signed is really 2^31 or more.
+  bool is_never_negative = false;
 };
 
 /// That of a load, store or atomic.
@@ -46,6 +48,8 @@ struct AccessGroup {
   [[nodiscard]] const ir::Node* size() const { return model().operands[1]; }
   [[nodiscard]] ir::Type type() const { return model().accessed_type(); }
   [[nodiscard]] std::int64_t bytes() const { return ir::bytes_of(type()); }
+  /// Whether a member that leaves its object goes to the host. See stray_accesses.hpp.
+  [[nodiscard]] bool can_stray() const { return model().has(ir::flag::flat) && !is_always_inside(); }
   /// From the start of the lowest member to the end of the highest.
   [[nodiscard]] std::int64_t extent() const;
   /// Whether the bounds of the offsets show that no member can leave its object. That says nothing of a varying

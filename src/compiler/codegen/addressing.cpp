@@ -3,6 +3,8 @@
 #include <bit>
 #include <numeric>
 
+#include "compiler/codegen/stray_accesses.hpp"
+
 namespace spry::compiler {
 namespace {
 
@@ -406,7 +408,11 @@ std::vector<Addressing::Place> Addressing::places(Value* base, Value* size, Valu
     Place& place = result.emplace_back(builder_.CreatePtrAdd(base, own), builder_.getTrue());
     if (group_.is_always_inside()) continue;
     place.inside = builder_.CreateICmpULT(own, limit_for(size, group_.bytes()));
-    place.pointer = builder_.CreateSelect(place.inside, place.pointer, emitter_.spill_area(spill_areas_used - 1));
+    if (group_.can_stray()) {
+      place = emit_flat_place(emitter_, group_, *member.access, base, size, own, place);
+    } else {
+      place.pointer = builder_.CreateSelect(place.inside, place.pointer, emitter_.spill_area(spill_areas_used - 1));
+    }
   }
   return result;
 }

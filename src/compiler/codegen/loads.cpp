@@ -2,6 +2,7 @@
 // too wherever that is known to be inside the object.
 #include "compiler/codegen/addressing.hpp"
 #include "compiler/codegen/lane_loads.hpp"
+#include "compiler/codegen/stray_accesses.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -69,8 +70,10 @@ class Loads {
       pieces = addressing_.cut(*pattern, [&](const Piece& piece) { return piece.extent <= largest_piece_bytes; });
     }
     if (pieces.empty()) return load_scattered();
-    if (pattern->condition == nullptr)
-      return load_pieces(pieces, [&](const Piece& piece) { return readable(piece.offset, piece.extent); });
+    if (pattern->condition == nullptr) {
+      return load_pieces(
+          pieces, [&](const Piece& piece) { return readable(piece, (&piece - pieces.data()) * piece.lanes.size()); });
+    }
     return load_or_gather(addressing_.all_hold(*pattern, pieces), [&] {
       return load_pieces(pieces, [&](const Piece& piece) { return addressing_.pointer_at(piece.offset); });
     });
@@ -88,10 +91,10 @@ class Loads {
     return span_of(piece) <= largest_spread * std::ssize(piece.lanes) && piece.extent <= largest_piece_bytes;
   }
 
-  /// A pointer to the bytes at an offset: the object's own, or a copy where some are outside it.
-  Value* readable(Value* offset, std::int64_t extent) {
-    Value* direct = addressing_.pointer_at(offset);
-    Value* inside = addressing_.is_inside(offset, extent);
+  /// A pointer to a piece's bytes: the object's own, or a copy where some are outside it.
+  Value* readable(const Piece& piece, unsigned first_lane) {
+    Value* direct = addressing_.pointer_at(piece.offset);
+    Value* inside = addressing_.is_inside(piece.offset, piece.extent);
     if (inside == builder_.getTrue()) return direct;
     BasicBlock* before = builder_.GetInsertBlock();
     BasicBlock* clipped = emitter_.new_block();
@@ -99,16 +102,28 @@ class Loads {
     emitter_.branch_likely(inside, after, clipped);
     emitter_.enter(clipped);
     Value* copy = emitter_.bounce_buffer(largest_piece_bytes + range_padding);
-    builder_
-        .CreateCall(
-            clipped_copy(emitter_, group_.bytes()),
-            {copy, emitter_.pointer(group_.base()), emitter_.scalar(group_.size()), offset, builder_.getInt64(extent)})
-        ->setCallingConv(llvm::CallingConv::PreserveAll);
-    builder_.CreateBr(after);
-    emitter_.enter(after);
-    llvm::PHINode* pointer = builder_.CreatePHI(builder_.getPtrTy(), 2);
+    llvm::PHINode* pointer = llvm::IRBuilder<>(after).CreatePHI(builder_.getPtrTy(), 3);
     pointer->addIncoming(direct, before);
-    pointer->addIncoming(copy, clipped);
+    const auto go_on_with_copy = [&] {
+      pointer->addIncoming(copy, builder_.GetInsertBlock());
+      builder_.CreateBr(after);
+    };
+    if (group_.can_stray()) {
+      BasicBlock* harmless = emitter_.new_block();
+      BasicBlock* stray = emitter_.new_block();
+      builder_.CreateCondBr(only_idle_lanes_stray(emitter_, group_, piece, first_lane), harmless, stray);
+      emitter_.enter(stray);
+      emit_stray_copy(emitter_, group_, piece, first_lane, copy);
+      go_on_with_copy();
+      emitter_.enter(harmless);
+    }
+    builder_
+        .CreateCall(clipped_copy(emitter_, group_.bytes()),
+                    {copy, emitter_.pointer(group_.base()), emitter_.scalar(group_.size()), piece.offset,
+                     builder_.getInt64(piece.extent)})
+        ->setCallingConv(llvm::CallingConv::PreserveAll);
+    go_on_with_copy();
+    emitter_.enter(after);
     return pointer;
   }
 
@@ -118,7 +133,7 @@ class Loads {
   }
 
   std::vector<Value*> load_scalars() {
-    Value* pointer = readable(addressing_.first_offset(), group_.extent());
+    Value* pointer = readable({addressing_.first_offset(), {0}, group_.extent()}, 0);
     std::vector<Value*> values;
     for (const AccessGroup::Member& member : group_.members)
       values.push_back(load(type_, pointer, member.displacement));
@@ -164,16 +179,29 @@ class Loads {
     return values;
   }
 
-  std::vector<Value*> load_or_gather(Value* condition, llvm::function_ref<std::vector<Value*>()> load_quickly) {
+  using Loader = llvm::function_ref<std::vector<Value*>()>;
+
+  std::vector<Value*> load_or_gather(Value* condition, Loader load_quickly) {
+    return load_either(condition, load_quickly, [&] { return gather(); });
+  }
+
+  /// Only `load_lane_by_lane` follows an active lane that is outside.
+  std::vector<Value*> unless_stray(const std::vector<Value*>& inside, Loader load_quickly) {
+    if (!group_.can_stray()) return load_quickly();
+    return load_either(all_active_inside(emitter_, inside), load_quickly, [&] { return load_lane_by_lane(); });
+  }
+
+  std::vector<Value*> load_either(Value* condition, Loader load_quickly, Loader load_slowly) {
     BasicBlock* holds = emitter_.new_block();
     BasicBlock* scattered = emitter_.new_block();
     BasicBlock* after = emitter_.new_block();
     emitter_.branch_likely(condition, holds, scattered);
     emitter_.enter(holds);
     std::vector<Value*> values = load_quickly();
+    holds = builder_.GetInsertBlock();
     builder_.CreateBr(after);
     emitter_.enter(scattered);
-    const std::vector<Value*> gathered = gather();
+    const std::vector<Value*> gathered = load_slowly();
     scattered = builder_.GetInsertBlock();
     builder_.CreateBr(after);
     emitter_.enter(after);
@@ -194,24 +222,36 @@ class Loads {
     }
     const auto guarded = addressing_.guarded_pointers(0);
     if (!guarded) return gather();
-    std::vector<Value*> values = load_from_lanes(emitter_, group_, guarded->emit());
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      values[i] = builder_.CreateSelect(emitter_.to_predicate(guarded->inside[i]), values[i],
-                                        llvm::Constant::getNullValue(values[i]->getType()));
-    }
-    return values;
+    return unless_stray(guarded->inside, [&] {
+      std::vector<Value*> values = load_from_lanes(emitter_, group_, guarded->emit());
+      for (std::size_t i = 0; i < values.size() && !group_.can_stray(); ++i) {
+        values[i] = builder_.CreateSelect(emitter_.to_predicate(guarded->inside[i]), values[i],
+                                          llvm::Constant::getNullValue(values[i]->getType()));
+      }
+      return values;
+    });
   }
 
   std::vector<Value*> gather() {
     if (!emitter_.target.has_gather) return load_lane_by_lane();
+    std::vector<Value*> pointers;
+    std::vector<Value*> inside;
+    for (const AccessGroup::Member& member : group_.members) {
+      const Addressing::Lanes lanes = addressing_.lanes(member.displacement);
+      pointers.push_back(lanes.pointers);
+      inside.push_back(lanes.inside);
+    }
+    return unless_stray(inside, [&] { return gather(pointers, inside); });
+  }
+
+  std::vector<Value*> gather(const std::vector<Value*>& pointers, const std::vector<Value*>& inside) {
     // There are no narrower gathers, so a whole word is read.
     const bool narrow = group_.bytes() < 4;
     llvm::Type* type = emitter_.vector_type(narrow ? ir::Type::i32 : group_.type());
     std::vector<Value*> values;
-    for (const AccessGroup::Member& member : group_.members) {
-      const Addressing::Lanes lanes = addressing_.lanes(member.displacement);
-      Value* value = builder_.CreateMaskedGather(type, lanes.pointers, llvm::Align(1),
-                                                 emitter_.to_predicate(emitter_.active_and(lanes.inside)),
+    for (std::size_t i = 0; i < pointers.size(); ++i) {
+      Value* lanes = group_.can_stray() ? emitter_.active() : emitter_.active_and(inside[i]);
+      Value* value = builder_.CreateMaskedGather(type, pointers[i], llvm::Align(1), emitter_.to_predicate(lanes),
                                                  llvm::Constant::getNullValue(type));
       if (narrow) value = builder_.CreateTrunc(value, emitter_.vector_type(ir::integer_type(8 * group_.bytes())));
       values.push_back(builder_.CreateBitCast(value, emitter_.vector_type(group_.type())));

@@ -1,5 +1,6 @@
 // Stores, by the shape of their address. Memory that another thread may own is written in the active lanes alone.
 #include "compiler/codegen/addressing.hpp"
+#include "compiler/codegen/stray_accesses.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -66,6 +67,7 @@ class Stores {
     if (!addressing_.is_thread_owned() || !emitter_.may_unroll_lanes()) return store_lane_by_lane();
     const auto guarded = addressing_.guarded_pointers(group_.size()->immediate);
     if (!guarded || group_.extent() > 32) return store_lane_by_lane();
+    if (group_.can_stray()) report_strays(guarded->inside);
     const std::vector<Value*> pointers = guarded->emit();
     for (std::size_t i = 0; i < group_.members.size(); ++i) {
       const std::vector<Value*> values =
@@ -74,6 +76,17 @@ class Stores {
         store(values[lane], builder_.CreatePtrAdd(pointers[lane], builder_.getInt64(group_.members[i].displacement)));
       }
     }
+  }
+
+  /// Finding a lane's places is what tells the host of those that are outside.
+  void report_strays(const std::vector<Value*>& inside) {
+    BasicBlock* stray = emitter_.new_block();
+    BasicBlock* after = emitter_.new_block();
+    emitter_.branch_likely(all_active_inside(emitter_, inside), after, stray);
+    emitter_.enter(stray);
+    addressing_.for_each_lane([](Value*, const Places&) {});
+    builder_.CreateBr(after);
+    emitter_.enter(after);
   }
 
   void store_lane_by_lane() {

@@ -51,10 +51,11 @@ Node* Builder::load_constant(const Node& load, bool keeps_faults) {
   const Node* offset = load.operands[2];
   if (!size->is_constant() || !offset->is_constant()) return nullptr;
   const unsigned bytes = bytes_of(load.type);
-  if (size->immediate < bytes || offset->immediate > size->immediate - bytes)
-    return keeps_faults ? nullptr : constant(load.type, 0);
   const Object* object = program_.object_at(load.operands[0]);
-  if (object == nullptr || object->space != Space::constant) return nullptr;
+  const bool is_constant = object != nullptr && object->space == Space::constant;
+  if (size->immediate < bytes || offset->immediate > size->immediate - bytes)
+    return keeps_faults || (program_.flat_addresses && !is_constant) ? nullptr : constant(load.type, 0);
+  if (!is_constant) return nullptr;
   std::uint64_t bits = 0;
   std::memcpy(&bits, object->bytes.data() + offset->immediate, bytes);
   return constant(load.type, bits);

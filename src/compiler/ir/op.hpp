@@ -128,7 +128,7 @@ struct Update {
 /// Who must see memory in order.
 enum class Fence : std::uint8_t { workgroup, device, sequential };
 
-using Flags = std::uint8_t;
+using Flags = std::uint16_t;
 
 namespace flag {
 constexpr Flags exact = 1;     // Is never contracted with its neighbours.
@@ -138,6 +138,8 @@ constexpr Flags is_volatile = 8;     // An access that may see other invocations
 constexpr Flags no_effect = 16;      // A call or load that depends on its operands alone.
 constexpr Flags after_acquire = 32;  // A load or jump that each gang must make in its own turn.
 constexpr Flags displaces = 64;      // A sum of a pointer's base and its offset, which stays with that base's object.
+constexpr Flags flat = 128;          // An access that asks the host where to go when it leaves its object.
+constexpr Flags traps = 256;         // A flat access that can fail the launch, so it is neither speculated nor removed.
 }  // namespace flag
 
 }  // namespace spry::ir

@@ -71,7 +71,7 @@ std::vector<bool> find_escaping_objects(const Program& program) {
 bool is_movable(const Program& program, const Node& node) {
   if (node.op != Op::load || node.has(flag::no_effect)) return is_pure(node.op) || node.has(flag::no_effect);
   const Object* object = program.object_at(node.operands[0]);
-  return object != nullptr && object->read_only && !node.has(flag::is_volatile) && !program.keeps_loads;
+  return object != nullptr && object->read_only && !node.has(flag::is_volatile | flag::traps) && !program.keeps_loads;
 }
 
 }  // namespace spry::ir

@@ -148,9 +148,10 @@ class Program {
   std::uint32_t run_length = width;
   /// No workgroup count is higher.
   std::array<std::uint32_t, 3> most_groups{INT32_MAX, INT32_MAX, INT32_MAX};
-  bool is_kernel = false;    // Whether its pointers can be bare addresses, and its memory has no types.
-  bool keeps_loads = false;  // Until its checks are added, loads are not merged or moved, and only constants fold.
-  bool has_fma = true;       // Whether the target fuses a product and a sum in one instruction.
+  bool is_kernel = false;       // Whether its pointers can be bare addresses, and its memory has no types.
+  bool keeps_loads = false;     // Until its checks are added, loads are not merged or moved, and only constants fold.
+  bool flat_addresses = false;  // See `LowerOptions`.
+  bool has_fma = true;          // Whether the target fuses a product and a sum in one instruction.
   std::uint64_t largest_argument = ~0ULL;  // No object of `Space::argument` has more bytes.
   Node* root = nullptr;                    // A block without results.
   std::vector<Object> objects;

@@ -74,7 +74,8 @@ void store_constant(Lowering& lowering, const Place& to, Id id) {
 Value Lowering::zero(const TypeInfo& type, Op op) {
   if (type.kind == Kind::pointer && kernel)
     return Address{builder.i64(0), builder.i64(0), builder.program().floating(op, Type::i64)};
-  // Every load from an empty object gives zero.
+  // Every load from an empty object gives zero. In a kernel it is a real one, unlike that of a null pointer.
+  if (type.in_memory() && kernel) return builder.allocate({.space = ir::Space::constant, .read_only = true});
   if (type.in_memory() || type.kind == Kind::pointer) {
     return {Address{builder.i64(0), builder.i64(0), builder.i64(0)}, placement_in(type.storage)};
   }

@@ -197,10 +197,9 @@ Exprs kernel_built_in(Lowering& lowering, spv::BuiltIn built_in) {
       const Exprs size = kernel_built_in(lowering, spv::BuiltInGlobalSize);
       return {(id[2] * size[1] + id[1]) * size[0] + id[0]};
     }
-    case spv::BuiltInWorkDim: {  // A launch does not say, so the last axis with more than one invocation does.
-      const Exprs size = kernel_built_in(lowering, spv::BuiltInGlobalSize);
-      return {select(size[2] > 1, 3, select(size[1] > 1, lowering.u32(2), 1))};
-    }
+    case spv::BuiltInWorkDim:
+      lowering.output().uses_dimensions = true;
+      return {lowering.u32(lowering.options.launch.dimensions)};
     case spv::BuiltInGlobalOffset: return zeros;
     case spv::BuiltInEnqueuedWorkgroupSize: return narrow(spv::BuiltInWorkgroupSize);
     case spv::BuiltInNumEnqueuedSubgroups: return narrow(spv::BuiltInNumSubgroups);

@@ -148,8 +148,8 @@ ir::Flags float_flags_of(Lowering& lowering, const Instruction& instruction) {
 }
 
 std::string LaunchVariant::key() const {
-  return fmt::format("{}|{} {} {} {}|", fmt::join(local_bytes, " "), shared_bytes, has_inner_pointers, has_aliases,
-                     is_huge);
+  return fmt::format("{}|{} {} {} {} {}|", fmt::join(local_bytes, " "), shared_bytes, dimensions, has_inner_pointers,
+                     has_aliases, is_huge);
 }
 
 Lowering::Lowering(const spirv::Module& module, const LowerOptions& options, const Grid& grid, Lowered& output)
@@ -255,6 +255,7 @@ Lowered lower(const spirv::Module& module, const LowerOptions& options) {
   Lowered output{.program = ir::Program(grid.width, grid.invocations() * grid.fused_groups),
                  .fused_groups = grid.fused_groups};
   output.program.is_kernel = module.declares(spv::CapabilityKernel) && !options.stage;
+  output.program.flat_addresses = output.program.is_kernel && options.flat_addresses;
   output.program.keeps_loads = options.debug.check;
   require_known_addressing(module, output.program.is_kernel);
   if (output.program.is_kernel && !options.launch.is_huge) bound_group_ids(output.program, grid);

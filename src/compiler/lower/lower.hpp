@@ -16,10 +16,11 @@ namespace spry::compiler {
 struct CheckNotes;
 struct StageOptions;
 
-/// What a kernel's code is specialised for. It is known only once a launch gives its arguments.
+/// What code is specialised for that is known only once a launch gives its arguments. Shaders use only `has_aliases`.
 struct LaunchVariant {
   std::vector<std::uint64_t> local_bytes;  // For each local pointer among the arguments.
   std::uint64_t shared_bytes = 0;          // Of the imported shared array.
+  std::uint32_t dimensions = 1;            // Of the grid, where the kernel asks for them.
   bool has_inner_pointers = false;         // Some pointer is not at the start of its range.
   bool has_aliases = false;                // Some ranges overlap.
   bool is_huge = false;                    // A range has 2 GiB, or an axis over `usual_grid_limit` invocations.
@@ -37,6 +38,7 @@ struct LowerOptions {
   std::uint32_t gang_width = 0;      // Zero leaves it to the compiler.
   std::uint32_t default_width = 16;  // The subgroup size where none is required.
   bool fast_math = false;
+  bool flat_addresses = false;  // As in `RuntimeOptions`. Shaders ignore it.
   Debugging debug;
   Variants variants;
   LaunchVariant launch;
@@ -49,6 +51,7 @@ struct Lowered {
   std::uint32_t fused_groups = 1;
   std::vector<std::uint32_t> local_size_offsets;  // Where a kernel's arguments hold the `local_bytes`.
   bool uses_shared_bytes = false;
+  bool uses_dimensions = false;
   std::shared_ptr<CheckNotes> check_notes;  // Where it is to be checked.
 };
 

@@ -83,8 +83,8 @@ void copy_bytes(Lowering& lowering, const Place& to, const Place& from, Node* co
                     to.placement.flags);
     });
   };
-  // A wild count would otherwise spend years on stores that are dropped.
-  const bool is_plausible = count->max <= scratch_size_limit;
+  // A wild count would otherwise spend years on stores that are dropped. With flat addresses it ends in a fault.
+  const bool is_plausible = count->max <= scratch_size_limit || builder.program().flat_addresses;
   const Expr bytes =
       is_plausible ? lowering.expr(count) : (lowering.expr(to.address.size) + unit).apply(Op::umin, count);
   copy_units(bytes.like(0), bytes.apply(Op::udiv, unit), unit);

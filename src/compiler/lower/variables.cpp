@@ -165,7 +165,7 @@ Address Lowering::argument(const Argument& wanted, std::string_view name) {
                                                     .size = wanted.least_size,
                                                     .argument = index,
                                                     .read_only = !writable,
-                                                    .aliased = is_buffer && options.launch.has_aliases,
+                                                    .aliased = writable && options.launch.has_aliases,
                                                     .addressable = kernel && is_data}));
   }
   return argument_addresses_[index];

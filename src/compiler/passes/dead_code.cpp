@@ -10,6 +10,7 @@ namespace {
 using namespace ir;
 
 bool has_effect(const Node& node) {
+  if (node.has(flag::traps)) return true;
   if (node.op == Op::load || node.op == Op::slot_load || node.has(flag::no_effect)) return false;
   return kind_of(node.op) == OpKind::memory;
 }

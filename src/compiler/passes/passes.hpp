@@ -32,6 +32,9 @@ void enclose_critical_sections(ir::Program& program);
 /// Turns the counters and pointers that each lane steps for itself into their first values plus one shared count.
 void share_counters(ir::Program& program);
 
+/// Flags the accesses that may reach memory outside their objects, and those that fail the launch if there is none.
+void mark_flat_accesses(ir::Program& program);
+
 /// Replaces the remaining look-ups by a search at run time.
 void look_up_pointers(ir::Program& program);
 

@@ -67,6 +67,7 @@ compiler::LaunchVariant place_pointers(std::span<const Argument> wanted, const A
   compiler::LaunchVariant variant;
   std::optional<Allocations::Snapshot> snapshot;
   std::vector<Range> ranges;
+  bool is_adrift = false;  // Whether a pointer is near no allocation, and so may reach any by an index of any size.
   for (const Argument& argument : wanted) {
     if (argument.kind != Argument::Kind::pointer && argument.kind != Argument::Kind::descriptor) continue;
     if (const Slot* slot = slot_for(argument, given)) {
@@ -76,14 +77,15 @@ compiler::LaunchVariant place_pointers(std::span<const Argument> wanted, const A
       if (!snapshot) snapshot = allocations.snapshot();
       const std::uint64_t address = word_at(given, argument.offset);
       variant.has_inner_pointers |= address_of(ranges.emplace_back(range_around(address, *snapshot))) != address;
+      is_adrift |= allocations.flat_addresses && address != 0 && ranges.back().size == 0;
     }
   }
   std::erase_if(ranges, [](const Range& range) { return range.size == 0; });
-  variant.is_huge = std::ranges::any_of(ranges, [](const Range& range) { return range.size > INT32_MAX; });
+  variant.is_huge = is_adrift || std::ranges::any_of(ranges, [](const Range& range) { return range.size > INT32_MAX; });
   std::ranges::sort(ranges, {}, &Range::base);
-  variant.has_aliases = std::ranges::adjacent_find(ranges, [](const Range& a, const Range& b) {
-                          return b.base < a.base + a.size;
-                        }) != ranges.end();
+  variant.has_aliases = is_adrift || std::ranges::adjacent_find(ranges, [](const Range& a, const Range& b) {
+                                       return b.base < a.base + a.size;
+                                     }) != ranges.end();
   return variant;
 }
 
@@ -104,6 +106,17 @@ BoundArguments::BoundArguments(const Kernel& kernel, Arguments& given, Host& hos
   launch.host_calls[static_cast<std::size_t>(compiler::HostFunction::maths)] = compiler::call_host_library;
   host.printer.attach(launch);
   host.checker.attach(launch, kernel.arguments(), ranges_);
+}
+
+const StrayAccesses* BoundArguments::serve_stray_accesses(Host& host, std::span<const Scratch> scratch,
+                                                          std::atomic<std::uint32_t>& stop) {
+  if (kernel_.traits().has_flat_accesses == 0) return nullptr;
+  launch.host_calls[static_cast<std::size_t>(compiler::HostFunction::stray_access)] =
+      [](const compiler::Launch* launch, const std::uint64_t* operands) {
+        const auto& access = *reinterpret_cast<const compiler::StrayAccess*>(operands);
+        return reinterpret_cast<std::uint64_t>(static_cast<BoundArguments*>(launch->context)->strays_->serve(access));
+      };
+  return &strays_.emplace(host, snapshot_of(*host.allocations), scratch, stop);
 }
 
 const Allocations::Snapshot& BoundArguments::snapshot_of(Allocations& allocations) {

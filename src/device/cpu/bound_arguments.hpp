@@ -2,6 +2,7 @@
 
 #include "device/cpu/host.hpp"
 #include "device/cpu/kernel.hpp"
+#include "device/cpu/stray_accesses.hpp"
 
 namespace spry::device::cpu {
 
@@ -12,6 +13,10 @@ class BoundArguments {
   BoundArguments(const Kernel& kernel, Arguments& given, Host& host);
   BoundArguments(const BoundArguments&) = delete;
   BoundArguments& operator=(const BoundArguments&) = delete;
+
+  /// For a dispatch, before it runs. Gives null where its code makes no stray accesses.
+  const StrayAccesses* serve_stray_accesses(Host& host, std::span<const Scratch> scratch,
+                                            std::atomic<std::uint32_t>& stop);
 
   compiler::Launch launch;
 
@@ -26,6 +31,7 @@ class BoundArguments {
   std::vector<std::vector<compiler::Range>> tables_;
   std::vector<std::vector<compiler::ImageDescriptor>> image_tables_;
   std::optional<Allocations::Snapshot> allocations_;
+  std::optional<StrayAccesses> strays_;
 };
 
 /// Eight bytes of a kernel's arguments, or zero past their end.

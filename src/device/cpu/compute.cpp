@@ -13,12 +13,14 @@ constexpr double brief_invocations = 4096;
 constexpr std::uint64_t chunk_invocations = 1 << 16;
 constexpr double most_groups = 1e18;
 
-compiler::LowerOptions options_for(const ComputeDescription& description, const compiler::Target& target) {
+compiler::LowerOptions options_for(const ComputeDescription& description, const compiler::Target& target,
+                                   bool flat_addresses) {
   return {.entry = description.shader.entry().name,
           .workgroup_size = description.workgroup_size,
           .gang_width = description.subgroup_size,
           .default_width = target.default_width(),
           .fast_math = description.fast_math,
+          .flat_addresses = flat_addresses,
           .debug = description.debug};
 }
 
@@ -55,12 +57,12 @@ CpuComputePipeline::CpuComputePipeline(const ComputeDescription& description, co
                                        std::shared_ptr<Allocations> allocations)
     : allocations_(std::move(allocations)),
       module_(description.shader.module),
-      options_(options_for(description, target)),
+      options_(options_for(description, target, allocations_->flat_addresses)),
       invocations_(static_cast<std::uint32_t>(product(options_.workgroup_size))),
       kernels_(description.shader, options_, target) {}
 
-bool CpuComputePipeline::is_brief(const Dispatch& dispatch) const {
-  return product(dispatch.groups) * invocations_ <= brief_invocations && kernel_for(dispatch).traits().has_loops == 0;
+bool CpuComputePipeline::is_brief(const Dispatch& dispatch, const Kernel& kernel) const {
+  return product(dispatch.groups) * invocations_ <= brief_invocations && kernel.traits().has_loops == 0;
 }
 
 void CpuComputePipeline::run(Dispatch& dispatch, Workers& workers, Control& control) const {
@@ -77,15 +79,17 @@ void CpuComputePipeline::run(Dispatch& dispatch, Workers& workers, Control& cont
   const std::uint64_t total = columns * rows * dispatch.groups[2];
   Watch* watch = Checker::watch_of(arguments.launch);
   const auto threads = static_cast<std::uint32_t>(
-      watch != nullptr || is_brief(dispatch) ? 1 : std::min<std::uint64_t>(workers.pool.size(), total));
+      watch != nullptr || is_brief(dispatch, kernel) ? 1 : std::min<std::uint64_t>(workers.pool.size(), total));
   workers.reserve_scratch(threads, kernel.traits().scratch_bytes);
   if (watch != nullptr) {
     watch->module = module_;
     watch->scratch = workers.scratch[0].range();
   }
+  const StrayAccesses* strays = arguments.serve_stray_accesses(workers.host, workers.scratch, control.stop);
   GroupSource source(total, threads, chunk_invocations / (std::uint64_t{invocations_} * fused));
 
   const auto work = [&](std::uint32_t thread) {
+    std::byte* const scratch = workers.scratch[thread].for_kernel(kernel);
     while (control.stop.load(std::memory_order_relaxed) == 0) {
       auto [first, last] = source.take();
       if (first == last) return;
@@ -95,12 +99,13 @@ void CpuComputePipeline::run(Dispatch& dispatch, Workers& workers, Control& cont
         const std::uint64_t row = first / columns;
         const std::uint64_t x = first % columns;
         const std::uint64_t count = std::min(columns - x, last - first);
-        kernel.function()(&arguments.launch, workers.scratch[thread].data(), x, x + count, row % rows, row / rows);
+        kernel.function()(&arguments.launch, scratch, x, x + count, row % rows, row / rows);
         first += count;
       }
     }
   };
   workers.pool.run(threads, std::cref(work));
+  if (strays != nullptr) strays->throw_fault(module_->name());
   if (control.stop != 0) throw Error(ErrorKind::stopped, module_->name() + ": it was stopped before it finished");
 }
 

@@ -12,13 +12,12 @@ class CpuComputePipeline final : public ComputePipeline {
   CpuComputePipeline(const ComputeDescription& description, const compiler::Target& target,
                      std::shared_ptr<Allocations> allocations);
 
-  /// Compiles what a dispatch needs.
-  void prepare(const Dispatch& dispatch) const { static_cast<void>(kernel_for(dispatch)); }
-  /// Whether a dispatch is sure to take less time than handing it to another thread.
-  [[nodiscard]] bool is_brief(const Dispatch& dispatch) const;
+  /// Compiles what a dispatch needs. Gives whether it is sure to take less time than handing it to another thread.
+  [[nodiscard]] bool prepare(const Dispatch& dispatch) const { return is_brief(dispatch, kernel_for(dispatch)); }
   void run(Dispatch& dispatch, Workers& workers, Control& control) const;
 
  private:
+  [[nodiscard]] bool is_brief(const Dispatch& dispatch, const Kernel& kernel) const;
   [[nodiscard]] const Kernel& kernel_for(const Dispatch& dispatch) const {
     return kernels_.for_dispatch(dispatch, *allocations_);
   }

@@ -8,6 +8,7 @@
 #include "device/cpu/render/pipeline.hpp"
 #include "device/cpu/render/rasteriser.hpp"
 #include "device/cpu/texture.hpp"
+#include "device/fork.hpp"
 #include "support/error.hpp"
 
 namespace spry::device::cpu {
@@ -22,18 +23,20 @@ std::span<const Draw> draws_of(const Command& command) {
   return pass != nullptr ? pass->draws : std::span<const Draw>();
 }
 
-/// A copy ends by itself, and is quicker here than through another thread.
-bool is_brief(const Command& command) {
-  const auto* dispatch = std::get_if<Dispatch>(&command);
-  return dispatch != nullptr ? pipeline_of(*dispatch).is_brief(*dispatch)
-                             : !std::holds_alternative<RenderPass>(command);
+/// Compiles what a command needs, and gives whether it is brief. A copy ends by itself, and is quicker here than
+/// through another thread.
+bool prepare(const Command& command) {
+  if (const auto* dispatch = std::get_if<Dispatch>(&command)) return pipeline_of(*dispatch).prepare(*dispatch);
+  for (const Draw& draw : draws_of(command)) cpu::pipeline_of(draw).prepare(draw);
+  return !std::holds_alternative<RenderPass>(command);
 }
 
 class CpuDevice final : public Device {
  public:
   explicit CpuDevice(const DeviceOptions& options)
-      : info_(describe_device(options.threads)),
-        workers_(options),
+      : options_(options),
+        info_(describe_device(options.threads)),
+        workers_(options, std::make_shared<Allocations>(options.flat_addresses)),
         queue_(std::make_shared<Queue>([this](Command& command, Control& control) {
           std::visit([&](auto& each) { execute(each, control); }, command);
         })) {}
@@ -82,16 +85,13 @@ class CpuDevice final : public Device {
   }
 
   std::shared_ptr<Submission> submit(std::vector<Command> commands) override {
-    for (const Command& command : commands) {
-      if (const auto* dispatch = std::get_if<Dispatch>(&command)) pipeline_of(*dispatch).prepare(*dispatch);
-      for (const Draw& draw : draws_of(command)) cpu::pipeline_of(draw).prepare(draw);
-    }
+    bool brief = true;
+    for (const Command& command : commands) brief &= prepare(command);
     for (const Command& command : commands) {
       if (std::holds_alternative<Dispatch>(command)) ++dispatches_;
       draws_ += draws_of(command).size();
       if (std::holds_alternative<WriteBuffer>(command) || std::holds_alternative<WriteTexture>(command)) ++uploads_;
     }
-    const bool brief = std::ranges::all_of(commands, is_brief);
     return queue_->submit(std::move(commands), brief);
   }
 
@@ -113,6 +113,21 @@ class CpuDevice final : public Device {
   }
 
  private:
+  ForkWatch::Handlers fork_handlers() {
+    const std::shared_ptr<Allocations> allocations = workers_.host.allocations;
+    return {.before = [=, this] { queue_->before_fork(), allocations->lock(); },
+            .in_parent = [=, this] { allocations->unlock(), queue_->resume_after_fork(); },
+            .in_child = [=, this] { allocations->unlock(), restart_in_child(allocations); }};
+  }
+
+  // Destructors would wait for threads that the child lacks, or meet what those left half changed.
+  void restart_in_child(const std::shared_ptr<Allocations>& allocations) {
+    std::construct_at(&workers_.pool, options_.threads);
+    if (!queue_->restart_in_child()) return;
+    std::construct_at(&workers_, options_, allocations);
+    std::construct_at(&rasteriser_, workers_);
+  }
+
   void execute(Dispatch& dispatch, Control& control) {
     run_shaders([&] { pipeline_of(dispatch).run(dispatch, workers_, control); });
   }
@@ -150,6 +165,7 @@ class CpuDevice final : public Device {
 
   const compiler::Target target_ = compiler::host_target();
   const bool reports_findings_ = checks_everything();
+  const DeviceOptions options_;
   const DeviceInfo info_;
   Workers workers_;
   Rasteriser rasteriser_{workers_};
@@ -159,6 +175,7 @@ class CpuDevice final : public Device {
   std::atomic<std::uint64_t> dispatches_ = 0;
   std::atomic<std::uint64_t> draws_ = 0;
   std::atomic<std::uint64_t> allocations_ = 0;
+  ForkWatch fork_watch_{fork_handlers()};
 };
 
 }  // namespace

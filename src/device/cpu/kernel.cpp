@@ -3,13 +3,31 @@
 #include "compiler/codegen/codegen.hpp"
 #include "device/cpu/bound_arguments.hpp"
 #include "device/cpu/texture_binding.hpp"
+#include "device/fork.hpp"
 #include "support/disk_cache.hpp"
 #include "support/float_state.hpp"
 
 namespace spry::device::cpu {
+namespace {
+
+std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> made = 0;
+  return ++made;
+}
+
+std::uint32_t dimensions_of(const Dispatch& dispatch, const std::array<std::uint32_t, 3>& workgroup_size) {
+  std::uint32_t count = std::clamp(dispatch.dimensions, 1U, 3U);
+  for (std::uint32_t axis = count; axis < workgroup_size.size(); ++axis) {
+    if (dispatch.groups[axis] > 1 || workgroup_size[axis] > 1) count = axis + 1;
+  }
+  return count;
+}
+
+}  // namespace
 
 Kernel::Kernel(const spirv::Module& module, const compiler::LowerOptions& options, const compiler::Target& target)
-    : variants_(options.variants) {
+    : serial_(next_serial()), variants_(options.variants) {
+  const auto no_fork = delay_forks();
   const DefaultFloatState float_state;  // The compiler folds constants with this thread's arithmetic.
   const compiler::Debug debug;
   // Whoever asks about the compiler wants it to run.
@@ -27,8 +45,13 @@ Kernel::Kernel(const spirv::Module& module, const compiler::LowerOptions& option
   debug.note_time("link");
 }
 
+Kernel::~Kernel() {
+  const auto no_fork = delay_forks();
+  function_.reset();
+}
+
 Kernels::Kernels(Shader shader, compiler::LowerOptions options, compiler::Target target)
-    : shader_(std::move(shader)), options_(std::move(options)), target_(std::move(target)) {
+    : shader_(std::move(shader)), alias_test_(shader_), options_(std::move(options)), target_(std::move(target)) {
   options_.variants = likeliest_variants(shader_);
   if (shader_.module->declares(spv::CapabilityKernel)) {
     signature_ = compiler::signature_of(*shader_.module, options_);
@@ -44,6 +67,7 @@ const Kernel& Kernels::for_dispatch(const Dispatch& dispatch, Allocations& alloc
   for (const std::uint32_t offset : signature_->local_size_offsets)
     launch.local_bytes.push_back(word_at(given, offset));
   if (signature_->uses_shared_bytes) launch.shared_bytes = given.shared_bytes;
+  if (signature_->uses_dimensions) launch.dimensions = dimensions_of(dispatch, options_.workgroup_size);
   for (std::size_t axis = 0; axis < dispatch.groups.size(); ++axis) {
     launch.is_huge |= dispatch.groups[axis] > compiler::LaunchVariant::usual_grid_limit / options_.workgroup_size[axis];
   }
@@ -51,8 +75,9 @@ const Kernel& Kernels::for_dispatch(const Dispatch& dispatch, Allocations& alloc
 }
 
 const Kernel& Kernels::for_arguments(const Arguments& arguments) const {
-  if (likeliest_->variants() == compiler::Variants()) return *likeliest_;
-  return find_or_compile(variants_of(shader_, arguments));
+  const bool has_aliases = alias_test_.finds_aliases(arguments);
+  if (!has_aliases && likeliest_->variants() == compiler::Variants()) return *likeliest_;
+  return find_or_compile(variants_of(shader_, arguments), {.has_aliases = has_aliases});
 }
 
 const Kernel& Kernels::find_or_compile(const compiler::Variants& variants,

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "compiler/compiler.hpp"
+#include "device/cpu/aliases.hpp"
 #include "device/cpu/memory.hpp"
 
 namespace spry::device::cpu {
@@ -12,13 +13,19 @@ namespace spry::device::cpu {
 class Kernel {
  public:
   Kernel(const spirv::Module& module, const compiler::LowerOptions& options, const compiler::Target& target);
+  Kernel(Kernel&&) = default;
+  Kernel& operator=(Kernel&&) = delete;
+  ~Kernel();
 
+  /// No other kernel of the process has had it, and it is not zero.
+  [[nodiscard]] std::uint64_t serial() const { return serial_; }
   [[nodiscard]] compiler::KernelFunction function() const { return *function_; }
   [[nodiscard]] const compiler::KernelTraits& traits() const { return compiled_.traits; }
   [[nodiscard]] const std::vector<compiler::Argument>& arguments() const { return compiled_.arguments; }
   [[nodiscard]] const compiler::Variants& variants() const { return variants_; }
 
  private:
+  std::uint64_t serial_;
   compiler::Variants variants_;
   compiler::CompiledKernel compiled_;
   std::shared_ptr<const compiler::KernelFunction> function_;
@@ -39,6 +46,7 @@ class Kernels {
   const Kernel& find_or_compile(const compiler::Variants& variants, const compiler::LaunchVariant& launch = {}) const;
 
   Shader shader_;
+  AliasTest alias_test_;
   compiler::LowerOptions options_;
   compiler::Target target_;
   mutable std::mutex mutex_;

@@ -22,9 +22,9 @@ std::uint64_t physical_memory() {
 
 }  // namespace
 
-Memory::Memory(std::uint64_t size) : size_(size) {
-  const bool mapped = size >= least_mapped;
-  const std::size_t total = size + compiler::range_padding + (mapped ? page : alignment);
+Memory::Memory(std::uint64_t size, std::uint64_t margin) : size_(size) {
+  const bool mapped = size >= least_mapped || margin != 0;  // Margins then take addresses, but no memory.
+  const std::size_t total = size + 2 * margin + compiler::range_padding + (mapped ? page : alignment);
   void* start = nullptr;
   if (!mapped) {
     start = std::calloc(total, 1);
@@ -34,19 +34,18 @@ Memory::Memory(std::uint64_t size) : size_(size) {
   if (start == nullptr || start == MAP_FAILED)
     bad_request("there is not enough memory for {} MiB on the CPU device", size >> 20);
   start_ = {start, {mapped ? total : 0}};
-  const auto address = reinterpret_cast<std::uintptr_t>(start);
-  data_ = static_cast<std::byte*>(start) + (0 - address) % alignment;
+  const auto address = reinterpret_cast<std::uintptr_t>(start) + margin;
+  data_ = static_cast<std::byte*>(start) + margin + (0 - address) % alignment;
   if (!mapped) return;
 #ifdef MADV_HUGEPAGE
-  ::madvise(start, total, MADV_HUGEPAGE);
+  ::madvise(start, total, size >= least_mapped ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 #endif
   // Arrays that are walked in step would otherwise all fall in the same cache sets.
   data_ += (address / page * 0x9E3779B97F4A7C15 >> 60) * alignment;
 }
 
 void Memory::discard() {
-  if (const std::size_t bytes = start_.get_deleter().mapped_bytes; bytes != 0)
-    ::madvise(start_.get(), bytes, MADV_DONTNEED);
+  if (mapped_bytes() != 0) ::madvise(start_.get(), mapped_bytes(), MADV_DONTNEED);
 }
 
 void Memory::Release::operator()(void* start) const {
@@ -60,8 +59,10 @@ void Memory::Release::operator()(void* start) const {
 std::size_t Allocations::Snapshot::find(std::uint64_t address) const {
   const auto start_of = [](const compiler::Range& range) { return reinterpret_cast<std::uint64_t>(range.base); };
   const auto after = std::ranges::upper_bound(ranges, address, {}, start_of);
-  if (after == ranges.begin() || address - start_of(after[-1]) > after[-1].size) return ranges.size();
-  return after - ranges.begin() - 1;
+  const auto margin = [&](const compiler::Range& range) { return has_margins ? margin_of(range.size) : 0; };
+  if (after != ranges.begin() && address - start_of(after[-1]) <= after[-1].size + margin(after[-1]))
+    return after - ranges.begin() - 1;
+  return after != ranges.end() && start_of(*after) - address <= margin(*after) ? after - ranges.begin() : ranges.size();
 }
 
 void Allocations::add_to(WeakBuffers& list, const std::shared_ptr<const CpuBuffer>& buffer) {
@@ -83,7 +84,7 @@ std::vector<std::shared_ptr<const CpuBuffer>> Allocations::living(const WeakBuff
 void Allocations::add(const std::shared_ptr<const CpuBuffer>& buffer) { add_to(buffers_, buffer); }
 
 Allocations::Snapshot Allocations::snapshot() {
-  Snapshot result{living(buffers_)};
+  Snapshot result{.buffers = living(buffers_), .has_margins = flat_addresses};
   for (const auto& buffer : result.buffers) result.ranges.push_back({buffer->data(), buffer->size()});
   return result;
 }
@@ -109,20 +110,23 @@ void Allocations::forget_fresh_buffers() {
 }
 
 void Allocations::free(Memory memory) {
-  if (!keeps_freed_) return;
-  // What counts is memory that is not given back, and a little for each mapping.
-  const auto cost = [](const Memory& each) { return std::min<std::uint64_t>(each.size(), least_mapped) + page; };
   constexpr std::uint64_t most_kept_bytes = 64 << 20;
+  // For the checker, what counts is memory that is not given back, and a little for each mapping. Otherwise addresses
+  // count, of which a process may be allowed few.
+  const bool is_checked = keeps_freed_;
+  const std::uint64_t cost =
+      is_checked ? std::min<std::uint64_t>(memory.size(), least_mapped) + page : memory.mapped_bytes();
+  if (!is_checked && (!flat_addresses || cost > most_kept_bytes)) return;
   memory.discard();
   const std::scoped_lock lock(mutex_);
-  freed_bytes_ += cost(freed_.emplace_back(std::move(memory)));
-  for (; freed_bytes_ > most_kept_bytes; freed_.pop_front()) freed_bytes_ -= cost(freed_.front());
+  freed_.push_back({std::move(memory), cost});
+  for (freed_bytes_ += cost; freed_bytes_ > most_kept_bytes; freed_.pop_front()) freed_bytes_ -= freed_.front().cost;
 }
 
 bool Allocations::was_freed(std::uint64_t address) {
   const std::scoped_lock lock(mutex_);
-  return std::any_of(freed_.rbegin(), freed_.rend(), [&](const Memory& memory) {
-    return address - reinterpret_cast<std::uint64_t>(memory.data()) <= memory.size();
+  return std::any_of(freed_.rbegin(), freed_.rend(), [&](const Freed& freed) {
+    return address - reinterpret_cast<std::uint64_t>(freed.memory.data()) <= freed.memory.size();
   });
 }
 

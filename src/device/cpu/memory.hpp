@@ -1,6 +1,7 @@
 // The CPU device's memory.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <deque>
 #include <mutex>
@@ -15,12 +16,15 @@ namespace spry::device::cpu {
 class Memory {
  public:
   Memory() = default;
-  explicit Memory(std::uint64_t size);
+  /// No other memory lies within `margin` bytes of either end.
+  explicit Memory(std::uint64_t size, std::uint64_t margin = 0);
 
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] compiler::Range range() const { return {data_, size_}; }
-  /// Gives large memory back to the system, but keeps its addresses.
+  /// The addresses that it takes up, where it is not from the heap.
+  [[nodiscard]] std::uint64_t mapped_bytes() const { return start_.get_deleter().mapped_bytes; }
+  /// Gives memory that is not from the heap back to the system, but keeps its addresses.
   void discard();
 
  private:
@@ -34,6 +38,10 @@ class Memory {
   std::uint64_t size_ = 0;
 };
 
+/// With flat addresses, how far an access may miss an object of this size without a fault. As on a GPU, a block or a
+/// row too many does no harm.
+constexpr std::uint64_t margin_of(std::uint64_t size) { return std::clamp<std::uint64_t>(size, 16 << 10, 256 << 10); }
+
 class CpuBuffer;
 
 /// The buffers whose address has been taken, which are all that a raw pointer can reach.
@@ -42,10 +50,20 @@ class Allocations {
   struct Snapshot {
     std::vector<std::shared_ptr<const CpuBuffer>> buffers;
     std::vector<compiler::Range> ranges;  // By rising address.
+    bool has_margins = false;
 
-    /// The index of the range that an address is in or just past, else the number of ranges.
+    /// The index of the range that an address is in, just past or in a margin of, else the number of ranges.
     [[nodiscard]] std::size_t find(std::uint64_t address) const;
   };
+
+  explicit Allocations(bool flat_addresses) : flat_addresses(flat_addresses) {}
+
+  /// Then each buffer has margins, and freed memory is held back for a while.
+  const bool flat_addresses;
+
+  /// For a fork, which must not find the lists half changed.
+  void lock() { mutex_.lock(); }
+  void unlock() { mutex_.unlock(); }
 
   void add(const std::shared_ptr<const CpuBuffer>& buffer);
   Snapshot snapshot();
@@ -62,6 +80,10 @@ class Allocations {
 
  private:
   using WeakBuffers = std::vector<std::weak_ptr<const CpuBuffer>>;
+  struct Freed {
+    Memory memory;
+    std::uint64_t cost;
+  };
 
   void add_to(WeakBuffers& list, const std::shared_ptr<const CpuBuffer>& buffer);
   std::vector<std::shared_ptr<const CpuBuffer>> living(const WeakBuffers& list);
@@ -71,14 +93,14 @@ class Allocations {
   WeakBuffers fresh_;
   std::atomic<bool> has_fresh_ = false;
   std::atomic<bool> keeps_freed_ = checks_everything();
-  std::deque<Memory> freed_;
+  std::deque<Freed> freed_;
   std::uint64_t freed_bytes_ = 0;
 };
 
 class CpuBuffer final : public Buffer, public std::enable_shared_from_this<CpuBuffer> {
  public:
   CpuBuffer(std::uint64_t size, std::shared_ptr<Allocations> allocations)
-      : memory_(size), allocations_(std::move(allocations)) {}
+      : memory_(size, allocations->flat_addresses ? margin_of(size) : 0), allocations_(std::move(allocations)) {}
   CpuBuffer(const CpuBuffer&) = delete;
   CpuBuffer& operator=(const CpuBuffer&) = delete;
   ~CpuBuffer() override { allocations_->free(std::move(memory_)); }

@@ -1,6 +1,7 @@
 #include "device/cpu/queue.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/error.hpp"
 
@@ -13,6 +14,8 @@ constexpr std::chrono::microseconds nap(200);
 constexpr int naps_after_small_job = 10;
 // A caller that never waits is held back here, until half have ended, so that its queued calls take bounded memory.
 constexpr std::size_t most_queued = 1024;
+// A fork must not wait for ever, since a shader may be endless, or wait for the thread that forks.
+constexpr std::chrono::seconds longest_wait_at_fork(2);
 
 bool is_small(const Command& command) {
   const auto* dispatch = std::get_if<Dispatch>(&command);
@@ -50,6 +53,12 @@ class Queue::Job final : public Submission {
     commands_.clear();
   }
 
+  void abandon() {
+    failure_ = std::make_exception_ptr(Error(
+        ErrorKind::stopped, "the work had not ended when the process forked, so only the parent has its results"));
+    ended = true;
+  }
+
   const std::function<void()>* action = nullptr;
   Control control;
   std::atomic<bool> ended = false;
@@ -62,11 +71,17 @@ class Queue::Job final : public Submission {
   std::exception_ptr failure_;
 };
 
+std::unique_lock<std::mutex> Queue::enqueue(const std::shared_ptr<Job>& job) {
+  std::unique_lock lock(mutex_);
+  ended_.wait(lock, [&] { return !forking_; });
+  jobs_.push_back(job);
+  return lock;
+}
+
 std::shared_ptr<Submission> Queue::submit(std::vector<Command> commands, bool brief) {
   const bool small = !brief && std::ranges::all_of(commands, is_small);
   const auto job = std::make_shared<Job>(shared_from_this(), std::move(commands));
-  std::unique_lock lock(mutex_);
-  jobs_.push_back(job);
+  std::unique_lock lock = enqueue(job);
   if (brief && jobs_.size() == 1) run_next(lock);
   if (small) naps_left_ = naps_after_small_job;
   if (!small || !napping_) wake_background();
@@ -81,10 +96,7 @@ std::shared_ptr<Submission> Queue::submit(std::vector<Command> commands, bool br
 void Queue::in_turn(const std::function<void()>& action) {
   const auto job = std::make_shared<Job>(shared_from_this(), std::vector<Command>());
   job->action = &action;
-  {
-    const std::scoped_lock lock(mutex_);
-    jobs_.push_back(job);
-  }
+  enqueue(job).unlock();
   wait_for(*job, std::nullopt);
   if (job->failure()) std::rethrow_exception(job->failure());
 }
@@ -141,6 +153,33 @@ void Queue::serve() {
 void Queue::cancel() {
   const std::scoped_lock lock(mutex_);
   for (const auto& job : jobs_) job->control.stop = 1;
+}
+
+void Queue::before_fork() {
+  std::unique_lock lock(mutex_);
+  forking_ = true;
+  wake_background();
+  ended_.wait_for(lock, longest_wait_at_fork, [&] { return jobs_.empty(); });
+  static_cast<void>(lock.release());
+}
+
+void Queue::resume_after_fork() {
+  forking_ = false;
+  ended_.notify_all();
+  mutex_.unlock();
+}
+
+// What still counts the parent's threads is made anew, since destroying it would wait for them.
+bool Queue::restart_in_child() {
+  std::construct_at(&ended_);
+  std::construct_at(&has_work_);
+  std::construct_at(&background_);
+  for (const std::shared_ptr<Job>& job : jobs_) job->abandon();
+  if (!jobs_.empty()) std::construct_at(&jobs_);  // A running job may be half destroyed.
+  forking_ = napping_ = false;
+  const bool was_running = std::exchange(running_, false);
+  mutex_.unlock();
+  return was_running;
 }
 
 void Queue::close() {

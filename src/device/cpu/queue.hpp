@@ -32,9 +32,16 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// Stops all work and the background thread. Nothing is executed afterwards.
   void close();
 
+  /// Takes no more work, waits a while for what it has, and keeps its lock until one of the next two is called.
+  void before_fork();
+  void resume_after_fork();
+  /// Fails the work that had not ended. Gives whether some was running, and so left its state half changed.
+  bool restart_in_child();
+
  private:
   class Job;
 
+  std::unique_lock<std::mutex> enqueue(const std::shared_ptr<Job>& job);
   bool wait_for(const Job& job, Submission::Deadline deadline);
   void run_next(std::unique_lock<std::mutex>& lock);
   void serve();
@@ -48,6 +55,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   bool running_ = false;
   bool closed_ = false;
   bool napping_ = false;
+  bool forking_ = false;
   int naps_left_ = 0;
   std::thread background_;
 };

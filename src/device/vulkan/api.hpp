@@ -33,6 +33,8 @@
   X(ResetCommandPool) X(ResetDescriptorPool) X(ResetFences) X(UpdateDescriptorSets) X(WaitForFences)
 // clang-format on
 
+#include "device/fork.hpp"
+
 namespace spry::device::vulkan {
 
 #define SPRY_VULKAN_DECLARE(name) PFN_vk##name name = nullptr;
@@ -86,10 +88,11 @@ class Owned {
     std::swap(handle_, other.handle_);
     std::swap(device_, other.device_);
     std::swap(destroy_, other.destroy_);
+    std::swap(home_, other.home_);
     return *this;
   }
   ~Owned() {
-    if (destroy_ != nullptr) destroy_(device_, handle_, nullptr);
+    if (destroy_ != nullptr && !home_.is_inherited()) destroy_(device_, handle_, nullptr);
   }
 
   [[nodiscard]] const Handle& get() const { return handle_; }
@@ -99,6 +102,7 @@ class Owned {
   Handle handle_ = VK_NULL_HANDLE;
   VkDevice device_ = VK_NULL_HANDLE;
   Destroy destroy_ = nullptr;
+  HomeProcess home_;
 };
 
 }  // namespace spry::device::vulkan

@@ -28,6 +28,7 @@ class Queue::Ticket final : public Submission {
   Ticket(std::shared_ptr<Queue> queue, std::shared_ptr<Run> run) : queue_(std::move(queue)), run_(std::move(run)) {}
 
   bool wait(Deadline deadline) override {
+    home_.refuse_if_inherited();
     Lock lock(queue_->mutex_);
     return queue_->wait(lock, *run_, deadline);
   }
@@ -40,6 +41,7 @@ class Queue::Ticket final : public Submission {
  private:
   std::shared_ptr<Queue> queue_;
   std::shared_ptr<Run> run_;
+  HomeProcess home_;
 };
 
 Queue::Queue(std::shared_ptr<Context> context, VkQueue queue, std::mutex* shared_with_host)

@@ -168,7 +168,7 @@ Image::Image(Lowering& lowering, Id type, const Value& value)
   if (dimension > spv::DimBuffer) unsupported("input attachments are not supported on the CPU device");
   const bool is_read_only = declaration->operands.size() > 7 && declaration->operand(7) == spv::AccessQualifierReadOnly;
   if (declaration->operand(5) == 1 || is_read_only) {
-    flags = ir::flag::no_effect;
+    flags = lowering.options.launch.has_aliases ? 0 : ir::flag::no_effect;  // Another binding may write its texels.
   } else if (!lowering.argument_at(handle.descriptor.base)) {
     flags |= ir::flag::is_volatile;  // Its variable may be coherent.
   }

@@ -37,7 +37,7 @@ BoundDraw::BoundDraw(Draw& draw, Host& host, const std::atomic<std::uint32_t>& s
 
 void StageCall::bind(const BoundDraw& draw, const BoundDraw::Stage& stage, const OwnRanges& own) {
   const std::vector<Argument>& arguments = stage.kernel.arguments();
-  function_ = stage.kernel.function();
+  kernel_ = &stage.kernel;
   launch_ = stage.arguments.launch;
   ranges_.assign(launch_.ranges, launch_.ranges + arguments.size());
   launch_.ranges = ranges_.data();

@@ -4,6 +4,7 @@
 #include "device/cpu/bound_arguments.hpp"
 #include "device/cpu/render/assembly.hpp"
 #include "device/cpu/render/pipeline.hpp"
+#include "device/cpu/scratch.hpp"
 
 namespace spry::device::cpu {
 
@@ -38,12 +39,12 @@ class StageCall {
   using OwnRanges = std::array<void*, static_cast<std::size_t>(compiler::StageRange::vertex_buffers)>;
 
   void bind(const BoundDraw& draw, const BoundDraw::Stage& stage, const OwnRanges& own);
-  void run(std::byte* scratch, std::uint32_t gangs, std::uint32_t y, std::uint32_t z) const {
-    if (gangs != 0) function_(&launch_, scratch, 0, gangs, y, z);
+  void run(Scratch& scratch, std::uint32_t gangs, std::uint32_t y, std::uint32_t z) const {
+    if (gangs != 0) kernel_->function()(&launch_, scratch.for_kernel(*kernel_), 0, gangs, y, z);
   }
 
  private:
-  compiler::KernelFunction function_ = nullptr;
+  const Kernel* kernel_ = nullptr;
   compiler::Launch launch_;
   std::vector<compiler::Range> ranges_;
 };

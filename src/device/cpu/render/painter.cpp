@@ -26,7 +26,7 @@ StageCall::OwnRanges Painter::own_ranges() {
           tile_.data()};
 }
 
-void Painter::set_up(const Round& round, Batch& batch, std::byte* scratch) {
+void Painter::set_up(const Round& round, Batch& batch, Scratch& scratch) {
   const BoundDraw& draw = *batch.draw;
   const CpuRenderPipeline& pipeline = draw.pipeline;
   const VertexOutputs outputs(words_of(vertex_outputs_, pipeline.options.linkage.rows() * compiler::vertex_capacity));
@@ -38,9 +38,8 @@ void Painter::set_up(const Round& round, Batch& batch, std::byte* scratch) {
   batch.shapes.sort_into_bands(round.bands());
 }
 
-void Painter::paint(const Round& round, std::uint32_t band, std::uint32_t first, std::uint32_t last,
-                    std::byte* scratch) {
-  scratch_ = scratch;
+void Painter::paint(const Round& round, std::uint32_t band, std::uint32_t first, std::uint32_t last, Scratch& scratch) {
+  scratch_ = &scratch;
   columns_.resize(std::max<std::size_t>(columns_.size(), last - first));
   for (std::vector<Item>& column : columns_) column.clear();
   for (const Batch& batch : round.batches) {
@@ -114,7 +113,7 @@ void Painter::end_shape(const Shape& shape, std::uint32_t* end) {
 }
 
 void Painter::shade() {
-  call_.run(scratch_, gang_count_, box_.left, box_.top);
+  call_.run(*scratch_, gang_count_, box_.left, box_.top);
   quad_count_ = gang_count_ = 0;
 }
 

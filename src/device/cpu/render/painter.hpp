@@ -29,9 +29,9 @@ struct Round {
 
 class Painter {
  public:
-  void set_up(const Round& round, Batch& batch, std::byte* scratch);
+  void set_up(const Round& round, Batch& batch, Scratch& scratch);
   /// Draws the tiles of one band from the column `first` to before `last`.
-  void paint(const Round& round, std::uint32_t band, std::uint32_t first, std::uint32_t last, std::byte* scratch);
+  void paint(const Round& round, std::uint32_t band, std::uint32_t first, std::uint32_t last, Scratch& scratch);
 
  private:
   struct Item {
@@ -46,7 +46,7 @@ class Painter {
   void shade();
 
   StageCall call_;
-  std::byte* scratch_ = nullptr;
+  Scratch* scratch_ = nullptr;
 
   IndexStream::Batch assembled_;
   Memory vertex_outputs_;

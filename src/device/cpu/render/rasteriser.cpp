@@ -63,7 +63,7 @@ class Rasteriser::Pass {
     if (batch_count_ == 0 && !is_last) return;
     const Round round{pass_,     attachments_, std::span(rasteriser_.batches_).first(batch_count_),
                       is_first_, is_last,      control_.stop};
-    share_out(round.batches.size(), [&](std::uint32_t task, Painter& painter, std::byte* scratch) {
+    share_out(round.batches.size(), [&](std::uint32_t task, Painter& painter, Scratch& scratch) {
       painter.set_up(round, round.batches[task], scratch);
     });
     const std::uint32_t columns = round.columns();
@@ -71,7 +71,7 @@ class Rasteriser::Pass {
         std::clamp(columns * round.bands() / (workers_.pool.size() * tasks_for_a_thread), 1U, columns);
     const std::uint32_t runs = (columns + run - 1) / run;
     const std::uint32_t tasks = runs * round.bands();
-    share_out(tasks, [&](std::uint32_t task, Painter& painter, std::byte* scratch) {
+    share_out(tasks, [&](std::uint32_t task, Painter& painter, Scratch& scratch) {
       control_.progress.store((done_length_ + queued_length_ * task / tasks) / std::max(total_length_, 1.0),
                               std::memory_order_relaxed);
       const std::uint32_t first = task % runs * run;
@@ -82,7 +82,7 @@ class Rasteriser::Pass {
     is_first_ = false;
   }
 
-  void share_out(std::uint32_t tasks, const std::function<void(std::uint32_t, Painter&, std::byte*)>& run) {
+  void share_out(std::uint32_t tasks, const std::function<void(std::uint32_t, Painter&, Scratch&)>& run) {
     const std::uint32_t threads = is_checked_ ? 1 : std::min(workers_.pool.size(), tasks);
     workers_.reserve_scratch(threads, scratch_bytes_);
     std::atomic<std::uint32_t> next = 0;
@@ -93,7 +93,7 @@ class Rasteriser::Pass {
         std::unique_ptr<Painter>& painter = rasteriser_.painters_[thread];
         if (!painter) painter = std::make_unique<Painter>();
         for (std::uint32_t task = next++; task < tasks && control_.stop == 0; task = next++)
-          run(task, *painter, workers_.scratch[thread].data());
+          run(task, *painter, workers_.scratch[thread]);
       } catch (...) {
         std::call_once(failed, [&] { failure = std::current_exception(); });
         next = tasks;

@@ -37,6 +37,8 @@
   X(TextureGetHeight) X(TextureGetMipLevelCount) X(TextureGetSampleCount) X(TextureGetUsage) X(TextureGetWidth)
 // clang-format on
 
+#include "device/fork.hpp"
+
 namespace spry::device::webgpu {
 
 struct Api {
@@ -58,9 +60,13 @@ void require_same_library_as_host();
 struct References {
 #define SPRY_WEBGPU_COUNT(name)                                      \
   static void add(WGPU##name handle) { api().name##AddRef(handle); } \
-  void operator()(WGPU##name handle) const { api().name##Release(handle); }
+  void operator()(WGPU##name handle) const {                         \
+    if (!home.is_inherited()) api().name##Release(handle);           \
+  }
   SPRY_WEBGPU_OBJECTS(SPRY_WEBGPU_COUNT)
 #undef SPRY_WEBGPU_COUNT
+
+  HomeProcess home;
 };
 
 /// One reference to an object. Recorded commands have their own.

@@ -28,7 +28,10 @@ class Queue::Ticket final : public Submission {
  public:
   Ticket(std::shared_ptr<Queue> queue, std::shared_ptr<Run> run) : queue_(std::move(queue)), run_(std::move(run)) {}
 
-  bool wait(Deadline deadline) override { return queue_->wait(*run_, deadline); }
+  bool wait(Deadline deadline) override {
+    home_.refuse_if_inherited();
+    return queue_->wait(*run_, deadline);
+  }
 
   [[nodiscard]] std::exception_ptr failure() const override {
     if (!run_->cancelled) return nullptr;
@@ -39,6 +42,7 @@ class Queue::Ticket final : public Submission {
  private:
   std::shared_ptr<Queue> queue_;
   std::shared_ptr<Run> run_;
+  HomeProcess home_;
 };
 
 Queue::~Queue() {
