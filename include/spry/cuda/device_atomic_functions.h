@@ -42,27 +42,23 @@ SPRY_DEVICE float atomicExch(float* address, float value) {
 }
 SPRY_ATOMIC_SCOPES(atomicExch, float)
 
+__device__ unsigned short __spirv_AtomicCompareExchange(unsigned short*, int scope, int equal, int unequal,
+                                                        unsigned short value, unsigned short expected);
+SPRY_DEVICE unsigned short atomicCAS(unsigned short* address, unsigned short expected, unsigned short value) {
+  return __spirv_AtomicCompareExchange(address, 1, 0, 0, value, expected);
+}
+
 namespace spry_cuda {
 
 /// Replaces a word with `change` of it, and gives the old word.
-template <class Change>
-__device__ SPRY_INLINE unsigned int atomic_change(unsigned int* address, Change change) {
-  unsigned int seen = atomicOr(address, 0U), expected;
+template <class Word, class Change>
+__device__ SPRY_INLINE Word atomic_change(Word* address, Change change) {
+  Word seen = __atomic_fetch_or(address, 0, __ATOMIC_RELAXED), expected;
   do {
     expected = seen;
-    seen = atomicCAS(address, expected, change(expected));
+    seen = atomicCAS(address, expected, (Word)change(expected));
   } while (seen != expected);
   return seen;
-}
-
-/// Likewise for 16 bits, through the word that holds them.
-template <class Change>
-__device__ SPRY_INLINE unsigned short atomic_change(unsigned short* address, Change change) {
-  const unsigned int offset = (unsigned long)address & 2, shift = 8 * offset;
-  const auto in_word = [=](unsigned int word) {
-    return (word & ~(0xFFFFU << shift)) | (unsigned int)change((unsigned short)(word >> shift)) << shift;
-  };
-  return atomic_change((unsigned int*)((char*)address - offset), in_word) >> shift;
 }
 
 }  // namespace spry_cuda
@@ -75,10 +71,6 @@ SPRY_DEVICE unsigned int atomicDec(unsigned int* address, unsigned int limit) {
 }
 SPRY_ATOMIC_SCOPES(atomicInc, unsigned int)
 SPRY_ATOMIC_SCOPES(atomicDec, unsigned int)
-
-SPRY_DEVICE unsigned short atomicCAS(unsigned short* address, unsigned short expected, unsigned short value) {
-  return spry_cuda::atomic_change(address, [=](unsigned short old) { return old == expected ? value : old; });
-}
 
 #undef SPRY_INTEGER_ATOMICS
 #undef SPRY_ATOMIC

@@ -48,13 +48,15 @@ void StrayAccesses::copy_piece(const StrayAccess& access) {
 std::byte* StrayAccesses::resolve(const StrayAccess& access, std::uint64_t offset) {
   // Without flat addresses a pointer reaches only its own object, so only one that has lost its object is followed.
   if (!allocations_.has_margins && access.base != 0) return nullptr;
+  // Programs update a last byte or half through the word that holds it, whose other bytes are padding.
+  if (offset < access.size) return reinterpret_cast<std::byte*>(access.base + offset);
   if (!has_wrapped(access, offset)) {
     const std::uint64_t margin = margin_of(access.size);
     if (access.size != 0 && offset + margin <= access.size + 2 * margin) return nullptr;
     if ((access.site.flags & StrayAccess::in_scratch) == 0) {
       const std::uint64_t address = access.base + offset;
       if (const std::size_t index = allocations_.find(address); index < allocations_.ranges.size())
-        return pointer_into(allocations_.ranges[index], address, access.site.bytes);
+        return pointer_into(allocations_.ranges[index], address, allocations_.has_margins ? 1 : access.site.bytes);
       if (std::byte* pointer = outside_allocations(access, address)) return pointer;
     }
   }

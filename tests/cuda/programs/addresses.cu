@@ -1,4 +1,6 @@
 // Pointers that are outside their allocations, accesses that must not fault, and memory that the host also uses.
+#include <cuda_fp16.h>
+
 #include <atomic>
 #include <numeric>
 #include <thread>
@@ -117,6 +119,24 @@ void check_harmless_accesses() {
   EXPECT_VALUES(out, on_host<int>(count, [](int i) { return i; }));
 }
 
+__global__ void count_in_last_elements(__half* sum, unsigned char* bytes) {
+  __shared__ __half partial;
+  if (threadIdx.x == 0) partial = 0.0F;
+  __syncthreads();
+  atomicAdd(&partial, __half(1.0F));
+  atomicAdd((unsigned int*)(bytes + 4), 1);
+  __syncthreads();
+  if (threadIdx.x == 0) atomicAdd(sum, partial);
+}
+
+void check_ends_that_are_inside_a_word() {
+  unsigned short* const sum = zeros<unsigned short>(1);
+  unsigned char* const bytes = zeros<unsigned char>(5);
+  count_in_last_elements<<<2, 32>>>((__half*)sum, bytes);
+  EXPECT_VALUES(sum, std::vector<unsigned short>{0x5400});  // 64
+  EXPECT_VALUES(bytes + 4, std::vector<unsigned char>{64});
+}
+
 __global__ void increment(Holder h) { ++h.pointer[threadIdx.x]; }
 
 __global__ void await_host(volatile int* signals, int* registered) {
@@ -161,6 +181,7 @@ __global__ void warp_sum(int width, int* out) {
 int main() {
   check_displaced_pointers();
   check_harmless_accesses();
+  check_ends_that_are_inside_a_word();
   check_the_hosts_memory();
   int* const sum = zeros<int>(1);
   warp_sum<<<1, 32>>>(32, sum);
