@@ -96,6 +96,58 @@ TEST(Shortcuts, OneIndexMayMakeUpForAnother) {
   expect_outputs(cell("int(i * i % 8 + n)", "int(i % 3 - n)"), 1 << 30, [](std::uint32_t) { return 0; });
 }
 
+// GLSL has no 64-bit indices, so the random shaders lack this.
+TEST(Shortcuts, ALargeUnsignedIndexMayBeCancelled) {
+  const auto v = resident(Outputs{3'000'000'003, 3'000'000'002, 12, 13});
+  cpu_runtime()
+      .load_source(R"(OpCapability Shader
+OpCapability Int64
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main" %id
+OpExecutionMode %main LocalSize 2 1 1
+OpName %v "v"
+OpDecorate %id BuiltIn LocalInvocationIndex
+OpDecorate %words ArrayStride 4
+OpDecorate %block BufferBlock
+OpMemberDecorate %block 0 Offset 0
+OpDecorate %v DescriptorSet 0
+OpDecorate %v Binding 0
+%void = OpTypeVoid
+%function = OpTypeFunction %void
+%uint = OpTypeInt 32 0
+%ulong = OpTypeInt 64 0
+%zero = OpConstant %uint 0
+%eight = OpConstant %uint 8
+%bias = OpConstant %ulong 18446744070709551616
+%words = OpTypeRuntimeArray %uint
+%block = OpTypeStruct %words
+%to_block = OpTypePointer Uniform %block
+%to_word = OpTypePointer Uniform %uint
+%to_input = OpTypePointer Input %uint
+%v = OpVariable %to_block Uniform
+%id = OpVariable %to_input Input
+%main = OpFunction %void None %function
+%start = OpLabel
+%i = OpLoad %uint %id
+%own = OpAccessChain %to_word %v %zero %i
+%key = OpLoad %uint %own
+%wide_key = OpUConvert %ulong %key
+%length = OpArrayLength %uint %v 0
+%wide_length = OpUConvert %ulong %length
+%none = OpShiftRightLogical %ulong %wide_length %eight
+%hidden_bias = OpBitwiseXor %ulong %bias %none
+%index = OpIAdd %ulong %wide_key %hidden_bias
+%entry = OpAccessChain %to_word %v %zero %index
+%value = OpLoad %uint %entry
+OpStore %own %value
+OpReturn
+OpFunctionEnd)",
+                   "test.spvasm")
+      .compute()
+      .run({{"v", v}}, groups(1));
+  EXPECT_EQ(v.read(), (Outputs{13, 12, 12, 13}));
+}
+
 TEST(Shortcuts, AFloatHasOneValueOnBothSidesOfABarrier) {
   expect_outputs(R"(shared float products[32], sums[32];
 void main() {

@@ -35,15 +35,18 @@ bool contains(const ir::Sequence& sequence, llvm::function_ref<bool(const Node&)
 
 bool is_polling_loop(const Node& node) { return node.op == Op::loop && node.has(ir::flag::is_volatile); }
 
-bool is_region(const Node& node) { return node.op == Op::gangs; }
-
-/// Whether a gang may run more than one region, or the same one again.
-bool has_several_turns(const ir::Sequence& body) {
-  std::size_t regions = 0;
-  ir::walk(body, [&](const Node* node) { regions += is_region(*node) ? 1 : 0; });
-  return regions > 1 || contains(body, [](const Node& node) {
-           return node.op == Op::loop && contains(node.construct->body, is_region);
-         });
+/// How often a gang may run a region. One in a loop counts as two.
+std::size_t count_turns(const ir::Sequence& sequence, bool is_in_loop = false) {
+  std::size_t turns = 0;
+  for (const Node* node : sequence) {
+    if (node->op == Op::gangs) {
+      turns += is_in_loop ? 2 : 1;
+    } else if (node->construct) {
+      turns += count_turns(node->construct->body, is_in_loop || node->op == Op::loop) +
+               count_turns(node->construct->otherwise, is_in_loop);
+    }
+  }
+  return turns;
 }
 
 class ControlFlow {
@@ -55,7 +58,7 @@ class ControlFlow {
     const ir::Sequence& body = emitter_.program.root->construct->body;
     polls_ = contains(body, is_polling_loop);
     // Gangs can share one copy of private memory only if each ends before the next starts.
-    emitter_.private_memory_per_gang = polls_ || has_several_turns(body);
+    emitter_.private_memory_per_gang = polls_ || count_turns(body) > 1;
 
     llvm::AllocaInst* x = emitter_.variable(builder_.getInt32Ty());
     builder_.CreateStore(emitter_.parameter(Parameter::x_first), x);
