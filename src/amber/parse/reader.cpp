@@ -59,7 +59,7 @@ std::size_t quoted_length(std::string_view text) {
 std::optional<Number> parse_number(std::string_view word) {
   const bool negative = word.starts_with('-');
   if (negative) word.remove_prefix(1);
-  if (!negative && word.size() == 3 && ::strncasecmp(word.data(), "nan", 3) == 0) return Number{NAN};
+  if (!negative && word.size() == 3 && ::strcasecmp(std::string(word).c_str(), "nan") == 0) return Number{NAN};
   if (word.find_first_of("0123456789") != (!negative && word.starts_with('.') ? 1 : 0)) return std::nullopt;
   const bool hexadecimal = !negative && word.starts_with("0x");
   const auto whole = hexadecimal ? read_whole<std::uint64_t>(word.substr(2), 16) : read_whole<std::uint64_t>(word);
