@@ -1,6 +1,7 @@
 // SPV_KHR_cooperative_matrix. A matrix's elements are dealt to the lanes of a gang in row-major order, whatever its
 // use, and to each lane it is an array of its own share. So only what crosses lanes or computes is lowered here.
-// Where the elements do not go round evenly, the lanes' last components are padding, which is never stored.
+// Where the elements do not go round evenly, some lanes end with padding, which their length leaves out and which
+// reaches no memory.
 #include <algorithm>
 #include <numeric>
 
@@ -31,15 +32,29 @@ class MatrixOperation {
         instruction_(instruction),
         lanes_(matrix_lanes(lowering.grid)),
         own_lane_(compute_built_in(lowering, spv::BuiltInSubgroupLocalInvocationId)[0]),
-        lane_(lanes_ == lowering.grid.width ? own_lane_ : own_lane_ & (lanes_ - 1)) {}
+        lane_(has_idle_lanes() ? own_lane_ & (lanes_ - 1) : own_lane_),
+        holds_share_(has_idle_lanes() ? own_lane_ < lanes_ : lowering.expr(builder_.boolean(true))) {
+    if (lowering.options.stage) unsupported("the CPU device has cooperative matrices only in compute shaders");
+  }
+
+  Expr length(const TypeInfo& type) {
+    const Expr most = lowering_.u32(type.length);
+    return select(holds_share_, select(position_of(type, most - 1).exists, most, most - 1), 0);
+  }
 
   Value load() {
     const TypeInfo& type = lowering_.types[instruction_.type];
     const Place start = accessed_place(lowering_, instruction_, 0, 3);
     return generate(type, [&](const Expr& index) {
       const MatrixPosition position = position_of(type, index);
-      Node* element = builder_.load(type.scalar, address_of(type, start, position, 1), start.placement.flags);
-      return select(position.exists, lowering_.expr(element), 0);
+      const auto read = [&] {
+        return lowering_.expr(builder_.load(type.scalar, address_of(type, start, position, 1), start.placement.flags));
+      };
+      if (position.exists.node()->is_constant(1)) return read();
+      const Address element = builder_.allocate({.size = ir::bytes_of(type.scalar)});
+      builder_.store(element, builder_.constant(type.scalar, 0));
+      builder_.when(position.exists, [&] { builder_.store(element, read()); });
+      return lowering_.expr(builder_.load(type.scalar, element));
     });
   }
 
@@ -50,9 +65,8 @@ class MatrixOperation {
     for_each_component(type, [&](const Expr& index) {
       const MatrixPosition position = position_of(type, index);
       const Expr element = component(matrix, index);
-      const auto write = [&] { builder_.store(address_of(type, start, position, 2), element, start.placement.flags); };
-      const Expr writes = lanes_ == lowering_.grid.width ? position.exists : position.exists & (own_lane_ < lanes_);
-      writes.node()->is_constant(1) ? write() : builder_.when(writes, write);
+      where(position.exists,
+            [&] { builder_.store(address_of(type, start, position, 2), element, start.placement.flags); });
     });
   }
 
@@ -66,7 +80,7 @@ class MatrixOperation {
       Exprs operands;
       for (const Id id : instruction_.operands)
         operands.push_back(lowering_.type_of(id).is_cooperative_matrix() ? component(id, index) : lowering_.scalar(id));
-      return function(operands);
+      return select(position_of(type, index).exists, function(operands), 0);
     });
   }
 
@@ -122,6 +136,16 @@ class MatrixOperation {
   }
 
  private:
+  /// The lanes of a full gang beyond those that a partial one has hold nothing.
+  [[nodiscard]] bool has_idle_lanes() const {
+    return lanes_ < std::min(lowering_.grid.width, lowering_.grid.invocations());
+  }
+
+  template <class Body>
+  void where(const Expr& condition, const Body& body) {
+    condition.node()->is_constant(1) ? body() : builder_.when(condition, body);
+  }
+
   /// Sizes can be specialisation constants, which the validator cannot compare.
   void require_size(const TypeInfo& matrix, std::uint32_t rows, std::uint32_t columns) const {
     if (matrix.rows == rows && matrix.columns == columns) return;
@@ -181,11 +205,11 @@ class MatrixOperation {
     const auto row = [&](const Expr& number) { return number.apply(Op::udiv, type.columns); };
     const auto column = [&](const Expr& number) { return number.apply(Op::urem, type.columns); };
     const std::uint32_t count = type.rows * type.columns;
-    const Expr always = lowering_.expr(builder_.boolean(true));
-    if (type.columns % lanes_ == 0) return {row(first), column(first) + lane_, always};
-    if (lanes_ % type.columns == 0 && count % lanes_ == 0) return {row(first) + row(lane_), column(lane_), always};
+    if (type.columns % lanes_ == 0) return {row(first), column(first) + lane_, holds_share_};
+    if (lanes_ % type.columns == 0 && count % lanes_ == 0)
+      return {row(first) + row(lane_), column(lane_), holds_share_};
     const Expr number = (first + lane_).apply(Op::umin, count - 1);
-    return {row(number), column(number), count % lanes_ == 0 ? always : first + lane_ < count};
+    return {row(number), column(number), count % lanes_ == 0 ? holds_share_ : holds_share_ & (first + lane_ < count)};
   }
 
   /// The layout is the operand at `layout_at`. The stride after it counts in the pointer's type, not the matrix's.
@@ -238,9 +262,11 @@ class MatrixOperation {
   }
 
   void lay_out(std::size_t operand, const Address& to, Type type, bool is_signed) {
-    for_each_component(lowering_.type_of(instruction_.operand(operand)), [&](const Expr& index) {
-      builder_.store(builder_.element(to, index * lanes_ + lane_, ir::bytes_of(type)),
-                     converted_component(operand, index, type, is_signed));
+    where(holds_share_, [&] {
+      for_each_component(lowering_.type_of(instruction_.operand(operand)), [&](const Expr& index) {
+        builder_.store(builder_.element(to, index * lanes_ + lane_, ir::bytes_of(type)),
+                       converted_component(operand, index, type, is_signed));
+      });
     });
   }
 
@@ -259,7 +285,8 @@ class MatrixOperation {
   const Instruction& instruction_;
   const std::uint32_t lanes_;
   const Expr own_lane_;
-  const Expr lane_;  // Among `lanes_`. Those beyond hold copies.
+  const Expr lane_;  // Among `lanes_`.
+  const Expr holds_share_;
 };
 
 }  // namespace
@@ -271,7 +298,11 @@ Lowers lower_cooperative_matrix(Lowering& lowering, const Instruction& instructi
   if (opcode == recent::op_cooperative_matrix_length) {
     const Type type = lowering.types[instruction.type].scalar;
     if (!ir::is_integer(type)) refuse_result_type(instruction);
-    return lowering.u32(lowering.types[instruction.operand(0)].length).resize(type);
+    const TypeInfo& matrix = lowering.types[instruction.operand(0)];
+    if (!matrix.is_cooperative_matrix()) bad_program("%{} is not a type of cooperative matrices", matrix.id);
+    const bool is_constant = lowering.module.find(instruction.result) != &instruction;  // And so one for all lanes.
+    return (is_constant ? lowering.u32(matrix.length) : MatrixOperation(lowering, instruction).length(matrix))
+        .resize(type);
   }
   if (opcode == recent::op_cooperative_matrix_store) {
     MatrixOperation(lowering, instruction).store();

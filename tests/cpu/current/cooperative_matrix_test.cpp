@@ -194,6 +194,39 @@ void main() {
   }
 }
 
+// Whatever the shape, a loop up to `length()` must meet each element once in a subgroup, and nothing else.
+TEST(CooperativeMatrices, PaddingIsNeverSeen) {
+  const Runtime runtime = cpu_runtime();
+  const Program program = load_matrices(R"(
+#extension GL_KHR_shader_subgroup_arithmetic : require
+layout(local_size_x_id = 1) in;
+layout(constant_id = 0) const uint N = 1;
+layout(binding = 0) buffer V { float v[]; };
+void main() {
+  const uint first = gl_SubgroupID * (N * N + 1);
+  MATRIX(float, N, N, A) tile;
+  coopMatLoad(tile, v, first, N, BY_ROWS);
+  tile = tile / tile;
+  float sum = 0;
+  for (int i = 0; i < tile.length(); ++i) sum += ++tile[i];
+  sum = subgroupAdd(sum);
+  if (subgroupElect()) v[first + N * N] = sum;
+  const MATRIX(float, N, N, Accumulator) zero = MATRIX(float, N, N, Accumulator)(0);
+  coopMatStore(coopMatMulAdd(tile, MATRIX(float, N, N, B)(1), zero), v, first, N, BY_ROWS);
+})",
+                                        {.check = true, .find_nan = true}, runtime);
+  for (const auto [n, invocations] : {std::pair(3U, 16U), {1, 8}, {4, 12}, {23, 8}}) {
+    Doubles expected;
+    for (std::uint32_t first = 0; first < invocations; first += 8) {
+      expected.insert(expected.end(), n * n, 2 * n);
+      expected.push_back(2 * n * n);
+    }
+    const ComputePipeline pipeline = program.compute({.constants = {{"N", n}, {"1", invocations}}, .subgroup_size = 8});
+    EXPECT_EQ(result_of(pipeline, "v", cycle(expected.size(), 5, 1)), expected) << n;
+    EXPECT_EQ(summary_of(runtime.findings()), "") << n;
+  }
+}
+
 TEST(CooperativeMatrices, StridesCountInThePointersType) {
   const Runtime runtime = cpu_runtime();
   const Program program = load_matrices(R"(

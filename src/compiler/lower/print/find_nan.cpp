@@ -3,6 +3,7 @@
 #include <limits>
 #include "compiler/lower/print/printing.hpp"
 #include "compiler/lower/small_floats.hpp"
+#include "spirv/recent.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -12,7 +13,8 @@ std::span<const Id> arithmetic_operands(const Instruction& instruction) {
   const spv::Op opcode = instruction.opcode;
   if (opcode == spv::OpExtInst) return instruction.operands_from(2);
   const bool computes = (opcode >= spv::OpFNegate && opcode <= spv::OpDot) || opcode == spv::OpFConvert ||
-                        opcode == spv::OpQuantizeToF16 || opcode == spv::OpConvertSToF || opcode == spv::OpConvertUToF;
+                        opcode == spv::OpQuantizeToF16 || opcode == spv::OpConvertSToF ||
+                        opcode == spv::OpConvertUToF || opcode == spirv::recent::op_fma;
   return computes ? instruction.operands : std::span<const Id>();
 }
 
