@@ -8,13 +8,17 @@ namespace spry::frontend {
 
 spirv::Module with_remainders_spelt_out(const spirv::Module& module, bool keeps_modulo) {
   using spirv::Id;
+  const auto is = [](const spirv::Instruction& instruction, spv::Op opcode) {
+    return instruction.opcode == opcode ||
+           (instruction.opcode == spv::OpSpecConstantOp && instruction.operand(0) == opcode);
+  };
   const auto is_rewritten = [&](const spirv::Instruction& instruction) {
-    const bool is_remainder = instruction.opcode == spv::OpSRem || (instruction.opcode == spv::OpSMod && !keeps_modulo);
+    const bool is_remainder = is(instruction, spv::OpSRem) || (is(instruction, spv::OpSMod) && !keeps_modulo);
     return is_remainder && spirv::integer_component(module, instruction.type);
   };
   std::map<Id, Id> sign_shifts;  // By type: its width less one.
   for (const spirv::Instruction& instruction : module.instructions()) {
-    if (instruction.opcode == spv::OpSMod && is_rewritten(instruction)) sign_shifts[instruction.type] = 0;
+    if (is(instruction, spv::OpSMod) && is_rewritten(instruction)) sign_shifts[instruction.type] = 0;
   }
   spirv::Writer writer(module);
   for (const spirv::Instruction& instruction : module.instructions()) {
@@ -26,14 +30,19 @@ spirv::Module with_remainders_spelt_out(const spirv::Module& module, bool keeps_
       }
       continue;
     }
+    const bool is_constant = instruction.opcode == spv::OpSpecConstantOp;
     const auto compute = [&](spv::Op opcode, Id left, Id right, Id result = 0) {
       if (result == 0) result = writer.new_id();
-      writer.add(opcode, {instruction.type, result, left, right});
+      if (is_constant) {
+        writer.add(spv::OpSpecConstantOp, {instruction.type, result, opcode, left, right});
+      } else {
+        writer.add(opcode, {instruction.type, result, left, right});
+      }
       return result;
     };
-    const Id dividend = instruction.operand(0);
-    const Id divisor = instruction.operand(1);
-    const bool is_modulo = instruction.opcode == spv::OpSMod;
+    const Id dividend = instruction.operand(is_constant ? 1 : 0);
+    const Id divisor = instruction.operand(is_constant ? 2 : 1);
+    const bool is_modulo = is(instruction, spv::OpSMod);
     const Id multiple = compute(spv::OpIMul, divisor, compute(spv::OpSDiv, dividend, divisor));
     const Id rest = compute(spv::OpISub, dividend, multiple, is_modulo ? 0 : instruction.result);
     if (!is_modulo) continue;

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
+#include <map>
+#include <set>
 
 #include "frontend/compilation.hpp"
 #include "frontend/words.hpp"
@@ -32,6 +35,49 @@ std::string without_block_comments(std::string_view text) {
   return plain;
 }
 
+/// Tells which names at a module's scope are integers, as far as that is plain without compiling.
+class IntegerNames {
+ public:
+  using Words = std::span<const std::string_view>;
+
+  explicit IntegerNames(Words words) {
+    int depth = 0;
+    for (auto word = words.begin(); words.end() - word > 2; ++word) {
+      depth += *word == "{" ? 1 : *word == "}" ? -1 : 0;
+      if (depth == 0 && (*word == "alias" || *word == "const" || *word == "override"))
+        declarations_.emplace(word[1], Words(word + 2, std::find(word + 2, words.end(), ";")));
+    }
+  }
+
+  bool contains(std::string_view name, int depth = 0) {
+    constexpr int deepest = 256;
+    if (name == "i32" || name == "u32") return true;
+    if (depth > deepest) return false;
+    // Taking the declaration out ends a cycle, and visits each only once.
+    if (const auto node = declarations_.extract(name); node && declares_integer(node.mapped(), depth + 1))
+      integers_.insert(name);
+    return integers_.contains(name);
+  }
+
+ private:
+  static bool is_literal_or_operator(std::string_view word) {
+    if (word.starts_with("0x") || word.starts_with("0X")) return word.find_first_of(".pP") == std::string_view::npos;
+    if (std::isdigit(static_cast<unsigned char>(word[0])) == 0) return word.find_first_of("+-*/%()~^") == 0;
+    return word.find_first_not_of("0123456789iu") == std::string_view::npos;
+  }
+
+  /// From `: TYPE ...` or `= EXPRESSION`.
+  bool declares_integer(Words rest, int depth) {
+    if (rest.size() < 2) return false;
+    if (rest[0] == ":" || rest[1] == "i32" || rest[1] == "u32") return contains(rest[1], depth);
+    return std::ranges::all_of(
+        rest.subspan(1), [&](std::string_view word) { return is_literal_or_operator(word) || contains(word, depth); });
+  }
+
+  std::map<std::string_view, Words> declarations_;
+  std::set<std::string_view> integers_;
+};
+
 /// naga declares SPIR-V 1.0 whatever it uses, and before release 27 cannot be told otherwise. Subgroups need 1.3, which
 /// changed nothing that 1.0 has.
 spirv::Module with_version_for_subgroups(spirv::Module module, std::uint32_t allowed) {
@@ -49,6 +95,7 @@ WgslSource::WgslSource(std::string text, std::string name, std::string entry, st
     : text_(std::move(text)), name_(std::move(name)), entry_(std::move(entry)), spirv_version_(spirv_version) {
   const std::string plain = without_block_comments(text_);
   const std::vector<std::string_view> words = words_of(plain);
+  IntegerNames integers(words);
   std::string id;
   bool is_entry = false;
   for (std::size_t i = 0; i + 3 < words.size(); ++i) {
@@ -61,8 +108,7 @@ WgslSource::WgslSource(std::string text, std::string name, std::string entry, st
     } else if (words[i] == "override") {
       const auto rest = std::span(words).subspan(i);
       const bool has_default = std::ranges::find(rest, "=") < std::ranges::find(rest, ";");
-      overrides_.push_back(
-          {std::string(next), std::exchange(id, {}), std::string(rest[2] == ":" ? rest[3] : ""), has_default});
+      overrides_.push_back({std::string(next), std::exchange(id, {}), integers.contains(next), has_default});
     }
   }
 }
@@ -83,9 +129,8 @@ WgslSource WgslSource::with(std::span<const ConstantValue> values) const {
     }
     // The compilers would drop a fraction.
     const double number = std::visit([](auto each) { return static_cast<double>(each); }, given.value);
-    if ((found->type == "i32" || found->type == "u32") && number != std::floor(number)) {
-      bad_request("{}: the override \"{}\" is of type {}, which cannot hold {}", name_, found->name, found->type,
-                  number);
+    if (found->is_integer && number != std::floor(number)) {
+      bad_request("{}: the override \"{}\" is an integer, which cannot hold {}", name_, found->name, number);
     }
     found->value = fmt::to_string(number);
   }

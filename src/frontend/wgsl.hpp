@@ -32,7 +32,7 @@ class WgslSource {
   struct Override {
     std::string name;
     std::string id;  // Empty without `@id`.
-    std::string type;
+    bool is_integer = false;
     bool has_default = false;
     std::string value{};  // Empty until one is given.
 

@@ -72,6 +72,16 @@ TEST_F(StandIns, NagaIsGivenOverridesByIdAndItsModuleMayUseSubgroups) {
   EXPECT_THAT(scratch.read("told"), HasSubstr("--override 7=3,width=5"));
 }
 
+TEST_F(StandIns, NoIntegerOverrideLosesAFraction) {
+  install("naga");
+  scratch.write("a.wgsl", R"(alias Count = u32; const base = 0x1F; override plain = 4; override aliased: Count = 2u;
+override derived = (plain - 1) * base; override converted = i32(2.5); override scaled = plain_half * 2;
+override plain_half = 5e-1; override suffixed = 1f; @compute @workgroup_size(1) fn main() {})");
+  for (const char* name : {"plain", "aliased", "derived", "converted"})
+    EXPECT_THAT(spry(fmt::format("compile a.wgsl --const {}=1.5", name)), HasSubstr("cannot hold 1.5")) << name;
+  EXPECT_EQ(spry("compile a.wgsl --const scaled=1.5 --const plain_half=1.5 --const suffixed=1.5 -o a.spv"), "");
+}
+
 class Slang : public InShell {
  protected:
   void SetUp() override {

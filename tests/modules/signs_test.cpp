@@ -58,6 +58,16 @@ TEST_F(Signs, UnsignedOperationsOnSignedTypesSurviveTranslation) {
   EXPECT_THAT(result_of("spry cross s.spvasm --to msl"), Not(HasSubstr("%")));
 }
 
+TEST_F(Signs, RemaindersOfSpecialisationConstantsSurviveTranslation) {
+  scratch.write("k.comp", R"(#version 450
+layout(constant_id = 0) const int a = -7;
+layout(binding = 0) buffer V { int v[]; };
+void main() { v[0] = a % 3; v[1] = 8 % a; v[2] = 14 % a; })");
+  EXPECT_EQ(
+      result_of("spry cross k.comp --to hlsl -o t.hlsl && spry run t.hlsl '@0.0=[0,0,9]' --groups 1 --print @0.0"),
+      "@0.0 = [2, 4294967290, 0]\n");
+}
+
 TEST_F(Signs, ANegatedQuotientSurvivesOptimising) {
   scratch.write("n.comp", R"(#version 450
 layout(binding = 0) buffer V { uint v[]; };
