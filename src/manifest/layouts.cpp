@@ -9,6 +9,7 @@
 #include "spirv/constants.hpp"
 #include "spirv/enumerant.hpp"
 #include "spirv/names.hpp"
+#include "spirv/recent.hpp"
 #include "support/error.hpp"
 #include "support/round_up.hpp"
 #include "support/small_float.hpp"
@@ -97,6 +98,12 @@ Layouts::Shared Layouts::of(const Key& key) {
 
 Layout Layouts::make(const Key& key) {
   const Instruction& type = module_.definition(key.type);
+  // Without a pointee to pack a value by, it takes only an address.
+  if (type.opcode == spirv::recent::op_type_untyped_pointer)
+    return {.kind = Layout::Kind::pointer,
+            .type = "pointer",
+            .scalar = {ScalarKind::unsigned_integer, 64},
+            .size = sizeof(std::uint64_t)};
   switch (type.opcode) {
     case spv::OpTypeBool:
     case spv::OpTypeInt:

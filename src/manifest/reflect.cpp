@@ -17,6 +17,7 @@
 #include "spirv/freeze.hpp"
 #include "spirv/interfaces.hpp"
 #include "spirv/names.hpp"
+#include "spirv/pointers.hpp"
 #include "spirv/queries.hpp"
 #include "spirv/recent.hpp"
 #include "support/error.hpp"
@@ -79,6 +80,10 @@ class Reflector {
  private:
   void note(const Instruction& instruction) {
     if (instruction.opcode == spirv::recent::op_constant_composite_replicate) return note_built_in_size(instruction);
+    // One without a type is a heap of descriptors, which is no binding.
+    if (instruction.opcode == spirv::recent::op_untyped_variable && !is_kernel_ && instruction.result != 0 &&
+        spirv::data_type_of(module_, instruction.result) != 0)
+      return note_variable(instruction);
     switch (instruction.opcode) {
       case spv::OpCapability:
         if (capabilities_.insert(instruction.operand(0)).second) {
@@ -150,11 +155,11 @@ class Reflector {
     Binding binding{.name = std::string(module_.name_of(variable.result)),
                     .set = module_.literal(variable.result, spv::DecorationDescriptorSet).value_or(0),
                     .binding = module_.literal(variable.result, spv::DecorationBinding).value_or(0)};
-    const Instruction& pointer = module_.definition(variable.type);
-    if (pointer.opcode != spv::OpTypePointer) {
+    const Id data_type = spirv::data_type_of(module_, variable.result);
+    if (data_type == 0) {
       bad_program("{}: the type of the variable %{} is not a pointer", module_.name(), variable.result);
     }
-    const Instruction* type = &module_.definition(pointer.operand(1));
+    const Instruction* type = &module_.definition(data_type);
     for (; is_array(*type) && storage != spv::StorageClassPushConstant; type = &module_.definition(type->operand(0))) {
       binding.count = binding.count.value_or(1) * static_cast<std::uint32_t>(layouts_.array_length(*type));
     }

@@ -10,6 +10,7 @@
 #include <unordered_set>
 
 #include "spirv/names.hpp"
+#include "spirv/pointers.hpp"
 #include "spirv/queries.hpp"
 #include "spirv/recent.hpp"
 
@@ -46,11 +47,9 @@ std::span<const Id> passed_on(const Instruction& instruction) {
     return instruction.operands.first(std::min(count, instruction.operands.size()));
   };
   if (instruction.opcode == spirv::recent::op_composite_construct_replicate) return first(1);
+  if (const auto chain = spirv::as_access_chain(instruction))
+    return instruction.operands.subspan(chain->base_type != 0 ? 1 : 0, 1);
   switch (instruction.opcode) {
-    case spv::OpAccessChain:
-    case spv::OpInBoundsAccessChain:
-    case spv::OpPtrAccessChain:
-    case spv::OpInBoundsPtrAccessChain:
     case spv::OpImageTexelPointer:
     case spv::OpImage:
     case spv::OpCopyObject:
@@ -103,6 +102,7 @@ class Graph {
       for (const Id source : sources) alias(instruction.result, source);
       return;
     }
+    if (instruction.opcode == spirv::recent::op_untyped_array_length) return mark(instruction.operand(1), Access::none);
     const Id first = instruction.operand(0);
     switch (instruction.opcode) {
       case spv::OpLine:
@@ -184,7 +184,7 @@ class Graph {
   Node* node_of(Id value) {
     const Instruction* definition = module_.find(value);
     if (definition == nullptr || !is_handle(definition->type)) return nullptr;
-    const bool is_resource = definition->opcode == spv::OpVariable && !is_local(definition->operand(0));
+    const bool is_resource = spirv::is_variable(definition->opcode) && !is_local(definition->operand(0));
     return &nodes_[is_resource ? std::uint64_t{function_} << 32 | value : value];
   }
 
@@ -215,7 +215,9 @@ class Graph {
         result = is_local(type->operand(0)) ? inner(type->operand(1))
                                             : type->operand(0) != spv::StorageClassPhysicalStorageBuffer;
         break;
-      default: break;
+      default:
+        result = type->opcode == spirv::recent::op_type_untyped_pointer && !is_local(type->operand(0)) &&
+                 type->operand(0) != spv::StorageClassPhysicalStorageBuffer;
     }
     return handle_types_[id] = result;
   }

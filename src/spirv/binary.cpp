@@ -5,6 +5,8 @@
 
 #include "spirv/constants.hpp"
 #include "spirv/names.hpp"
+#include "spirv/pointers.hpp"
+#include "spirv/recent.hpp"
 #include "support/error.hpp"
 
 namespace spry::spirv {
@@ -151,6 +153,8 @@ void require_within_limits(const Module& module) {
     if (instruction.opcode == spv::OpTypeForwardPointer) measurer.mark_forward(instruction.operand(0));
     if (declares_type(instruction.opcode)) parts += measurer.measure(instruction.result).parts;
     if (instruction.opcode == spv::OpVariable) parts += measurer.measure(instruction.type).parts;
+    if (instruction.opcode == recent::op_untyped_variable && instruction.result != 0)
+      parts += measurer.measure(data_type_of(module, instruction.result)).parts;
     if (parts > allowed) {
       bad_request("{}: its types and variables have more nested members than the limit of {}", module.name(), allowed);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "spirv/pointers.hpp"
 #include "spirv/tools.hpp"
 #include "spirv/writer.hpp"
 
@@ -55,7 +56,7 @@ std::span<const Id> interface_of(const Instruction& entry_point) {
 }
 
 bool is_global_variable(const Instruction& instruction) {
-  return instruction.opcode == spv::OpVariable && !instruction.operands.empty() &&
+  return is_variable(instruction.opcode) && instruction.result != 0 && !instruction.operands.empty() &&
          instruction.operands[0] != spv::StorageClassFunction;
 }
 

@@ -8,6 +8,13 @@
 namespace spry::spirv::recent {
 
 constexpr auto op_bitcast_extract = static_cast<spv::Op>(4195);
+constexpr auto op_type_untyped_pointer = static_cast<spv::Op>(4417);
+constexpr auto op_untyped_variable = static_cast<spv::Op>(4418);
+constexpr auto op_untyped_access_chain = static_cast<spv::Op>(4419);
+constexpr auto op_untyped_in_bounds_access_chain = static_cast<spv::Op>(4420);
+constexpr auto op_untyped_ptr_access_chain = static_cast<spv::Op>(4423);
+constexpr auto op_untyped_in_bounds_ptr_access_chain = static_cast<spv::Op>(4424);
+constexpr auto op_untyped_array_length = static_cast<spv::Op>(4425);
 constexpr auto op_fma = static_cast<spv::Op>(4427);
 constexpr auto op_type_cooperative_matrix = static_cast<spv::Op>(4456);
 constexpr auto op_cooperative_matrix_load = static_cast<spv::Op>(4457);
@@ -20,6 +27,7 @@ constexpr auto op_composite_construct_replicate = static_cast<spv::Op>(4463);
 constexpr auto op_quad_all = static_cast<spv::Op>(5110);
 constexpr auto op_quad_any = static_cast<spv::Op>(5111);
 
+constexpr auto capability_untyped_pointers = static_cast<spv::Capability>(4473);
 constexpr auto capability_quad_control = static_cast<spv::Capability>(5087);
 constexpr auto capability_cooperative_matrix = static_cast<spv::Capability>(6022);
 constexpr auto capability_float_controls2 = static_cast<spv::Capability>(6029);

@@ -234,7 +234,8 @@ class Notes {
         !holds_only_numbers(type) || access == notes_.accesses.end())
       return;
     const Site whole = notes_.sites.all[access->second.read_site];
-    Node* offset = whole.path.steps.empty() ? builder_.i64(whole.path.start) : lowering_.place(pointer).address.offset;
+    Node* offset =
+        whole.path.steps.empty() ? builder_.i64(whole.path.start) : lowering_.value(pointer).address().offset;
     Nodes parts = lowering_.value(instruction_.result).parts;
     for (std::size_t i = 0; i < parts.size(); ++i) {
       if (parts[i]->is_constant()) continue;  // A mark would hide that from lowering.

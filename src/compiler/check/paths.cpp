@@ -20,7 +20,7 @@ std::string name_of_root(Lowering& lowering, const Instruction& root) {
       lowering.kernel ? spirv::source_name(module, root.result) : std::string(module.name_of(root.result));
   const auto binding = module.literal(root.result, spv::DecorationBinding);
   if (!name.empty() || !binding) return name;
-  const Id block = lowering.type_of(root.result).pointee;
+  const Id block = spirv::data_type_of(module, root.result);
   if (!module.member_name(block, 0).empty()) return "";
   if (!module.name_of(block).empty()) return std::string(module.name_of(block));
   return fmt::format("@{}.{}", module.literal(root.result, spv::DecorationDescriptorSet).value_or(0), *binding);
@@ -42,8 +42,10 @@ void add_member(std::string& text, bool is_first, std::string_view name, const T
 
 class ChainReader {
  public:
-  ChainReader(Lowering& lowering, Id base)
-      : lowering_(lowering), note_(note_of(lowering, base)), place_(lowering.place(base)) {}
+  ChainReader(Lowering& lowering, const spirv::AccessChain& chain)
+      : lowering_(lowering),
+        note_(note_of(lowering, chain.base)),
+        place_(lowering.place_as(chain.base, chain.base_type)) {}
 
   /// A pointer that has been moved may be anywhere in its object, so the way starts again.
   void move_pointer(const Expr& distance) {
@@ -105,10 +107,10 @@ class ChainReader {
   Place place_;
 };
 
-PointerNote read_chain(Lowering& lowering, const Instruction& chain, bool moves) {
-  ChainReader reader(lowering, chain.operand(0));
-  if (moves) reader.move_pointer(lowering.scalar(chain.operand(1)));
-  for (const Id index : chain.operands_from(moves ? 2 : 1)) reader.descend(index);
+PointerNote read_chain(Lowering& lowering, const spirv::AccessChain& chain) {
+  ChainReader reader(lowering, chain);
+  if (chain.element != 0) reader.move_pointer(lowering.scalar(chain.element));
+  for (const Id index : chain.indices) reader.descend(index);
   return reader.finish();
 }
 
@@ -117,12 +119,12 @@ PointerNote read_chain(Lowering& lowering, const Instruction& chain, bool moves)
 void note_pointer(Lowering& lowering, const Instruction& instruction) {
   const Kind kind = lowering.types[instruction.type].kind;
   if (kind != Kind::pointer && kind != Kind::handle) return;
+  if (const auto chain = spirv::as_access_chain(instruction)) {
+    pointers_of(lowering)[instruction.result] = read_chain(lowering, *chain);
+    return;
+  }
   PointerNote note;
   switch (instruction.opcode) {
-    case spv::OpAccessChain:
-    case spv::OpInBoundsAccessChain: note = read_chain(lowering, instruction, false); break;
-    case spv::OpPtrAccessChain:
-    case spv::OpInBoundsPtrAccessChain: note = read_chain(lowering, instruction, true); break;
     case spv::OpBitcast:
     case spv::OpCopyObject:
     case spv::OpPtrCastToGeneric:

@@ -3,6 +3,7 @@
 #include "compiler/lower/lower.hpp"
 #include "spirv/extensions.hpp"
 #include "spirv/names.hpp"
+#include "spirv/recent.hpp"
 
 namespace spry::compiler {
 namespace {
@@ -23,7 +24,6 @@ constexpr std::string_view lacking_extensions[] = {
     "PushConstantBanksNV",
     "SpecConditionalINTEL",
     "TensorsARM",
-    "UntypedPointersKHR",
 };
 
 // Of the capabilities that the validator knows and the headers may not, these alone are lowered.
@@ -38,7 +38,9 @@ std::vector<std::string> unsupported_capabilities(const spirv::Module& module) {
     const std::string name = spirv::name_of(capability);
     const auto is_among = [&](const auto& list) { return std::ranges::count(list, name) != 0; };
     if (is_among(lacking_float_controls)) names.push_back(name);
-    if (is_among(lacking_extensions) || !(spirv::capability_named(name) || is_among(microscaling)))
+    const bool is_for_shaders_only = capability == spirv::recent::capability_untyped_pointers;
+    if (is_among(lacking_extensions) || (is_for_shaders_only && module.declares(spv::CapabilityKernel)) ||
+        !(spirv::capability_named(name) || is_among(microscaling)))
       names.push_back(spirv::with_extension(module, name));
   }
   return names;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "spirv/pointers.hpp"
 #include "spirv/recent.hpp"
 
 namespace spry::compiler {
@@ -41,8 +42,8 @@ bool groups_must_stay_apart(const spirv::Module& module) {
     return kind == spv::DecorationCoherent || kind == spv::DecorationVolatile;
   };
   return std::ranges::any_of(module.instructions(), [&](const Instruction& instruction) {
+    if (spirv::is_pointer_type(instruction.opcode)) return instruction.operand(0) == spv::StorageClassWorkgroup;
     switch (instruction.opcode) {
-      case spv::OpTypePointer: return instruction.operand(0) == spv::StorageClassWorkgroup;
       case spv::OpDecorate: return polled(instruction.operand(1)) || tells_gangs_apart(module, instruction);
       case spv::OpLoad:
         return instruction.operands.size() > 1 && (instruction.operand(1) & spv::MemoryAccessVolatileMask) != 0;

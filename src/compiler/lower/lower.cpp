@@ -170,7 +170,7 @@ const Value& Lowering::value(Id id) {
   if (++constant_depth_ > constant_depth_limit)
     unsupported("its constants nest more than {} deep", constant_depth_limit);
   const Instruction& definition = module.definition(id);
-  Value global = definition.opcode == spv::OpVariable ? global_variable(definition) : constant(definition);
+  Value global = spirv::is_variable(definition.opcode) ? global_variable(definition) : constant(definition);
   --constant_depth_;
   require_declared_type(*this, definition, global);
   const auto took_code = [&](const Node* part) {
@@ -190,7 +190,7 @@ void Lowering::forget_placed_constants() {
 void Lowering::define(Id id, Value value) {
   // A pointer that came out of memory or a composite has only its storage class to say how its pointee lies.
   const Id type = module.definition(id).type;
-  if (module.definition(type).opcode == spv::OpTypePointer) {
+  if (spirv::is_pointer_type(module.definition(type).opcode)) {
     value.placement.decorated |= placement_in(types[type].storage).decorated;
   }
   values_[id] = std::move(value);

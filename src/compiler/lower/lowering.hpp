@@ -12,6 +12,7 @@
 #include "compiler/lower/modes.hpp"
 #include "compiler/lower/types.hpp"
 #include "spirv/kernels.hpp"
+#include "spirv/pointers.hpp"
 
 namespace spry::compiler {
 
@@ -126,6 +127,8 @@ class Lowering {
 
   // Memory (memory.cpp).
   Place place(Id pointer);
+  /// What an instruction finds behind a pointer that it takes to point to `type`; zero leaves that to the pointer.
+  Place place_as(Id pointer, Id type);
   Place allocate(const TypeInfo& type, std::string_view name = {}, ir::Space space = ir::Space::invocation);
   /// A variable of our own making, such as a phi's.
   Place temporary(Id type, std::string_view name = {});
@@ -243,7 +246,9 @@ bool gives_cooperative_matrix(Lowering& lowering, const Instruction& instruction
 /// Each is empty for another family's opcode.
 Componentwise arithmetic_function(spv::Op opcode);
 Componentwise conversion_function(Lowering& lowering, const Instruction& instruction);
-/// The place behind a pointer operand, with the memory operands that start at `mask_index`.
+/// The place behind a pointer operand. An untyped one points to what the instruction reads or writes, or else to bytes.
+Place operand_place(Lowering& lowering, const Instruction& instruction, std::size_t pointer);
+/// Likewise, with the memory operands that start at `mask_index`.
 Place accessed_place(Lowering& lowering, const Instruction& instruction, std::size_t pointer, std::size_t mask_index);
 inline spv::StorageClass storage_of(const Instruction& variable) {
   return static_cast<spv::StorageClass>(variable.operand(0));

@@ -148,6 +148,21 @@ Place Lowering::place(Id pointer) {
   return {pointer_value.address(), &types[type_of(pointer).pointee], pointer_value.placement};
 }
 
+Place Lowering::place_as(Id pointer, Id type) {
+  if (type == 0) return place(pointer);
+  Place result{value(pointer).address(), &types[type], value(pointer).placement};
+  Placement& placement = result.placement;
+  if (!placement.decorated || result.type->holds_handles || (placement.descriptors && placement.reached != type))
+    bad_program(
+        "it takes %{} for a pointer to the type %{}, but only memory with an explicit layout can be reinterpreted",
+        pointer, type);
+  // The gaps in a column of a row-major matrix are no part of another vector that starts at the same byte.
+  const TypeInfo* innermost = result.type;
+  while (innermost->kind == Kind::array) innermost = innermost->element;
+  if (innermost->kind != Kind::matrix && placement.reached != type) placement.row_major = false;
+  return result;
+}
+
 Place Lowering::allocate(const TypeInfo& type, std::string_view name, ir::Space space) {
   const std::uint64_t copies = space == ir::Space::invocation ? grid.width : 1;
   if (type.natural_size > scratch_size_limit / copies) {
@@ -166,8 +181,10 @@ Place Lowering::allocate(const TypeInfo& type, std::string_view name, ir::Space 
 void Lowering::require_plain_pointee(Id pointer_type, const Placement& placement) {
   const TypeInfo& pointer = types[pointer_type];
   if (kernel || pointer.kind != Kind::pointer || is_buffer_reference(pointer)) return;
-  const TypeInfo& pointee = types[pointer.pointee];
-  if (placement.descriptors || pointee.holds_handles || (pointee.holds_pointers && !placement.decorated))
+  const auto is_trusted = [&](const TypeInfo& pointee) {
+    return pointee.holds_handles || (pointee.holds_pointers && !placement.decorated);
+  };
+  if (placement.descriptors || (pointer.pointee != 0 && is_trusted(types[pointer.pointee])))
     unsupported("a shader cannot cast or step a pointer to pointers, images, samplers or an array of buffers");
 }
 

@@ -1,6 +1,8 @@
 // The instructions on pointers: loads, stores, access chains and comparisons.
 #include <algorithm>
-#include "compiler/lower/lowering.hpp"
+
+#include "compiler/lower/kernel.hpp"
+#include "spirv/recent.hpp"
 #include "support/error.hpp"
 
 namespace spry::compiler {
@@ -9,26 +11,26 @@ namespace {
 using Kind = TypeInfo::Kind;
 
 /// The bytes between the things that a pointer can step over.
-std::uint64_t pointer_stride(Lowering& lowering, Id pointer) {
-  const Place place = lowering.place(pointer);
+std::uint64_t pointer_stride(Lowering& lowering, Id pointer, const Place& place) {
   const std::uint32_t decorated = lowering.type_of(pointer).array_stride;
   return place.placement.decorated && decorated != 0 ? decorated : extent_of(*place.type, place.placement);
 }
 
-Value access_chain(Lowering& lowering, const Instruction& instruction, bool steps) {
-  Place place = lowering.place(instruction.operand(0));
-  if (steps) {
-    lowering.require_plain_pointee(lowering.type_of(instruction.operand(0)).id, place.placement);
-    place.address = lowering.builder.element(place.address, lowering.scalar(instruction.operand(1)),
-                                             pointer_stride(lowering, instruction.operand(0)));
+Value access_chain(Lowering& lowering, const spirv::AccessChain& chain) {
+  Place place = lowering.place_as(chain.base, chain.base_type);
+  if (chain.element != 0) {
+    lowering.require_plain_pointee(lowering.type_of(chain.base).id, place.placement);
+    place.address = lowering.builder.element(place.address, lowering.scalar(chain.element),
+                                             pointer_stride(lowering, chain.base, place));
   }
-  for (const Id index : instruction.operands_from(steps ? 2 : 1)) {
+  for (const Id index : chain.indices) {
     const TypeInfo& type = lowering.type_of(index);
     if (type.kind != Kind::scalar || !ir::is_integer(type.scalar))
       bad_program("the index %{} is not an integer", index);
     place = place.type->kind == Kind::structure ? lowering.child(place, lowering.literal(index))
                                                 : lowering.element(place, lowering.scalar(index));
   }
+  place.placement.reached = place.type->id;
   return {place.address, place.placement};
 }
 
@@ -68,17 +70,52 @@ void store_changes(Lowering& lowering, const Instruction& store, const Place& to
 }
 
 Expr array_length(Lowering& lowering, const Instruction& instruction) {
-  const Place array = lowering.child(lowering.place(instruction.operand(0)), instruction.operand(1));
+  const Place block = instruction.opcode == spv::OpArrayLength
+                          ? lowering.place(instruction.operand(0))
+                          : lowering.place_as(instruction.operand(1), instruction.operand(0));
+  const Place array = lowering.child(block, instruction.operands.back());
   const Expr size = lowering.expr(array.address.size);
   const Expr bytes = size - size.apply(Op::umin, array.address.offset);
   const std::uint64_t stride = stride_of(*array.type, array.placement);
   return bytes.apply(Op::udiv, stride).resize(lowering.types[instruction.type].scalar);
 }
 
+/// The type that an instruction reads or writes through its untyped operand `pointer`. Zero where it counts in bytes.
+Id interpreted_type(Lowering& lowering, const Instruction& instruction, std::size_t pointer) {
+  switch (instruction.opcode) {
+    case spv::OpLoad:
+    case spv::OpAtomicLoad: return instruction.type;
+    case spv::OpStore: return lowering.type_of(instruction.operand(1)).id;
+    case spv::OpAtomicStore: return lowering.type_of(instruction.operand(3)).id;
+    case spv::OpCopyMemory: return lowering.type_of(instruction.operand(1 - pointer)).pointee;
+    default: return 0;
+  }
+}
+
+/// Unlike a kernel, a shader keeps bases and sizes in its own variables, so it may not take those for bytes.
+void copy_laid_out_bytes(Lowering& lowering, const Instruction& instruction) {
+  const Place to = accessed_place(lowering, instruction, 0, 3);
+  const Place from = accessed_place(lowering, instruction, 1, 3);
+  for (const Placement& placement : {to.placement, from.placement}) {
+    if (!placement.decorated || placement.descriptors)
+      unsupported("in a shader, OpCopyMemorySized is supported only between memory with an explicit layout");
+  }
+  copy_bytes(lowering, to, from, lowering.scalar(instruction.operand(2)).resize(Type::i64), sizeof(std::uint32_t));
+}
+
 }  // namespace
 
+Place operand_place(Lowering& lowering, const Instruction& instruction, std::size_t pointer) {
+  static const TypeInfo byte{.kind = Kind::scalar, .scalar = Type::i8, .parts = 1, .natural_size = 1};
+  const Id id = instruction.operand(pointer);
+  if (lowering.type_of(id).pointee != 0) return lowering.place(id);
+  if (const Id type = interpreted_type(lowering, instruction, pointer)) return lowering.place_as(id, type);
+  lowering.require_plain_pointee(lowering.type_of(id).id, lowering.value(id).placement);
+  return {lowering.value(id).address(), &byte, lowering.value(id).placement};
+}
+
 Place accessed_place(Lowering& lowering, const Instruction& instruction, std::size_t pointer, std::size_t mask_index) {
-  Place place = lowering.place(instruction.operand(pointer));
+  Place place = operand_place(lowering, instruction, pointer);
   const std::uint32_t seen_by_others = spv::MemoryAccessVolatileMask | spv::MemoryAccessMakePointerVisibleMask;
   if (mask_index < instruction.operands.size() && (instruction.operand(mask_index) & seen_by_others) != 0) {
     place.placement.flags |= ir::flag::is_volatile;
@@ -90,6 +127,8 @@ Lowers lower_pointer(Lowering& lowering, const Instruction& instruction) {
   const auto address = [&](std::size_t i) {
     return lowering.raw_address(lowering.value(instruction.operand(i)).address());
   };
+  if (const auto chain = spirv::as_access_chain(instruction)) return access_chain(lowering, *chain);
+  if (instruction.opcode == spirv::recent::op_untyped_array_length) return array_length(lowering, instruction);
   switch (instruction.opcode) {
     case spv::OpLoad: return lowering.load(accessed_place(lowering, instruction, 0, 1));
     case spv::OpStore: {
@@ -102,16 +141,19 @@ Lowers lower_pointer(Lowering& lowering, const Instruction& instruction) {
     case spv::OpCopyMemory:
       lowering.copy(accessed_place(lowering, instruction, 0, 2), accessed_place(lowering, instruction, 1, 2));
       return Value();
-    case spv::OpAccessChain:
-    case spv::OpInBoundsAccessChain: return access_chain(lowering, instruction, false);
-    case spv::OpPtrAccessChain:
-    case spv::OpInBoundsPtrAccessChain: return access_chain(lowering, instruction, true);
+    case spv::OpCopyMemorySized:
+      if (lowering.kernel) return std::nullopt;
+      copy_laid_out_bytes(lowering, instruction);
+      return Value();
     case spv::OpArrayLength: return array_length(lowering, instruction);
     case spv::OpPtrEqual: return equal(address(0), address(1));
     case spv::OpPtrNotEqual: return !equal(address(0), address(1));
-    case spv::OpPtrDiff:
-      return ((address(0) - address(1)) / pointer_stride(lowering, instruction.operand(0)))
-          .resize(lowering.types[instruction.type].scalar);
+    case spv::OpPtrDiff: {
+      const Id pointer = instruction.operand(0);
+      const std::uint64_t stride =
+          lowering.type_of(pointer).pointee == 0 ? 1 : pointer_stride(lowering, pointer, lowering.place(pointer));
+      return ((address(0) - address(1)) / stride).resize(lowering.types[instruction.type].scalar);
+    }
     case spv::OpConvertPtrToU: return address(0).resize(lowering.types[instruction.type].scalar);
     case spv::OpConvertUToPtr:
       return Value(lowering.resolve(lowering.scalar(instruction.operand(0)).resize(Type::i64),

@@ -69,13 +69,13 @@ void order_access(Lowering& lowering, const Instruction& access) {
 Lowers lower_atomic(Lowering& lowering, const Instruction& instruction) {
   const auto operand = [&](std::size_t i) { return lowering.scalar(instruction.operand(i)); };
   const auto update = [&](spv::Op opcode, const Exprs& values) {
-    return update_atomically(lowering, opcode, lowering.value(instruction.operand(0)).address(), values);
+    return update_atomically(lowering, opcode, operand_place(lowering, instruction, 0).address, values);
   };
   const auto amount = [&](int step) {
     return lowering.expr(lowering.builder.constant(lowering.types[instruction.type].scalar, step));
   };
   const auto shared_place = [&] {
-    Place place = lowering.place(instruction.operand(0));
+    Place place = operand_place(lowering, instruction, 0);
     place.placement.flags |= ir::flag::is_volatile;
     return place;
   };

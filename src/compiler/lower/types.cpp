@@ -46,6 +46,15 @@ void describe_float(TypeInfo& type, const std::optional<spirv::NumberType>& numb
                                                              : ir::integer_type(std::max(number->bits, 8U)));
 }
 
+void describe_pointer(TypeInfo& type, const spirv::Instruction& declaration) {
+  type.kind = Kind::pointer;
+  type.storage = static_cast<spv::StorageClass>(declaration.operand(0));
+  type.holds_pointers = true;
+  type.parts = 3;
+  type.alignment = sizeof(std::uint64_t);
+  type.natural_size = type.parts * type.alignment;
+}
+
 void use_kernel_layout(TypeInfo& type) {
   if (type.kind == Kind::scalar && type.scalar == ir::Type::boolean) type.natural_size = 1;
   if (type.kind == Kind::pointer || type.kind == Kind::handle) type.natural_size = sizeof(std::uint64_t);
@@ -71,6 +80,11 @@ void use_kernel_layout(TypeInfo& type) {
 }
 
 }  // namespace
+
+bool is_buffer_storage(spv::StorageClass storage) {
+  return storage == spv::StorageClassUniform || storage == spv::StorageClassStorageBuffer ||
+         storage == spv::StorageClassPushConstant || storage == spv::StorageClassPhysicalStorageBuffer;
+}
 
 std::uint64_t stride_of(const TypeInfo& type, const Placement& placement) {
   const std::uint64_t natural = type.element->natural_size;
@@ -153,13 +167,8 @@ TypeInfo TypeTable::describe(const spirv::Instruction& declaration) {
       break;
     case spv::OpTypeStruct: describe_members(type, declaration); break;
     case spv::OpTypePointer:
-      type.kind = Kind::pointer;
-      type.storage = static_cast<spv::StorageClass>(declaration.operand(0));
+      describe_pointer(type, declaration);
       type.pointee = declaration.operand(1);
-      type.holds_pointers = true;
-      type.parts = 3;
-      type.alignment = sizeof(std::uint64_t);
-      type.natural_size = type.parts * type.alignment;
       break;
     case spv::OpTypeImage:
     case spv::OpTypeSampler:
@@ -172,8 +181,13 @@ TypeInfo TypeTable::describe(const spirv::Instruction& declaration) {
       static_assert(sizeof(ImageDescriptor) >= 2 * TypeInfo::handle_parts * sizeof(std::uint64_t));
       break;
     default:
-      if (declaration.opcode != spirv::recent::op_type_cooperative_matrix) refuse_type(module_, declaration.opcode);
-      describe_cooperative_matrix(type, declaration);
+      if (declaration.opcode == spirv::recent::op_type_cooperative_matrix) {
+        describe_cooperative_matrix(type, declaration);
+      } else if (declaration.opcode == spirv::recent::op_type_untyped_pointer) {
+        describe_untyped_pointer(type, declaration);
+      } else {
+        refuse_type(module_, declaration.opcode);
+      }
   }
   return type;
 }
@@ -211,6 +225,15 @@ void TypeTable::describe_cooperative_matrix(TypeInfo& type, const spirv::Instruc
     unsupported("a cooperative matrix of {}x{} has more elements than the CPU device's limit of {}", type.rows,
                 type.columns, most_elements);
   describe_sequence(type, declaration.operand(0), (count + matrix_lanes_ - 1) / matrix_lanes_);
+}
+
+// Elsewhere we keep bases and sizes, which a shader must not read or write as numbers.
+void TypeTable::describe_untyped_pointer(TypeInfo& type, const spirv::Instruction& declaration) {
+  describe_pointer(type, declaration);
+  if (is_buffer_storage(type.storage) || type.storage == spv::StorageClassWorkgroup) return;
+  unsupported(
+      "an untyped pointer (SPV_KHR_untyped_pointers) into the storage class {} is not supported on the CPU device",
+      spirv::name_of(type.storage));
 }
 
 void TypeTable::describe_members(TypeInfo& type, const spirv::Instruction& declaration) {

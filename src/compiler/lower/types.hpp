@@ -18,7 +18,8 @@ struct Placement {
   bool row_major = false;
   bool descriptors = false;  // The place is in an array of descriptors, not yet in a buffer.
   std::uint32_t matrix_stride = 0;
-  ir::Flags flags = 0;  // For each access.
+  ir::Flags flags = 0;    // For each access.
+  spirv::Id reached = 0;  // The type that a variable or the last access chain led to, which an untyped pointer forgets.
 };
 
 struct MemberInfo {
@@ -56,7 +57,7 @@ struct TypeInfo {
   std::uint64_t alignment = 1;
   std::uint32_t array_stride = 0;  // As decorated, on an array or a pointer.
   spv::StorageClass storage = spv::StorageClassFunction;
-  spirv::Id pointee = 0;  // By id, since pointers may be recursive.
+  spirv::Id pointee = 0;  // By id, since pointers may be recursive. Zero for an untyped pointer.
   // Of a cooperative matrix, which is otherwise an array of one lane's share of the elements.
   std::uint32_t rows = 0;
   std::uint32_t columns = 0;
@@ -74,6 +75,8 @@ struct TypeInfo {
     return kind == Kind::structure ? members.at(index).first_part : index * element->parts;
   }
 };
+
+bool is_buffer_storage(spv::StorageClass storage);
 
 /// The bytes between the elements of a vector, matrix or array.
 std::uint64_t stride_of(const TypeInfo& type, const Placement& placement);
@@ -95,6 +98,7 @@ class TypeTable {
   TypeInfo describe(const spirv::Instruction& declaration);
   void describe_sequence(TypeInfo& type, spirv::Id element, std::uint64_t length);
   void describe_cooperative_matrix(TypeInfo& type, const spirv::Instruction& declaration);
+  void describe_untyped_pointer(TypeInfo& type, const spirv::Instruction& declaration);
   void describe_members(TypeInfo& type, const spirv::Instruction& declaration);
 
   const spirv::Module& module_;

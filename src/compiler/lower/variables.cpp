@@ -4,6 +4,7 @@
 #include "compiler/lower/kernel.hpp"
 #include "spirv/extensions.hpp"
 #include "spirv/names.hpp"
+#include "spirv/recent.hpp"
 #include "support/error.hpp"
 
 namespace spry::compiler {
@@ -26,9 +27,7 @@ void clear_shared(Lowering& lowering, const std::vector<Address>& objects) {
 }  // namespace
 
 Placement Lowering::placement_in(spv::StorageClass storage) const {
-  const bool is_buffer = storage == spv::StorageClassUniform || storage == spv::StorageClassStorageBuffer ||
-                         storage == spv::StorageClassPushConstant || storage == spv::StorageClassPhysicalStorageBuffer;
-  return {.decorated = is_buffer || (storage == spv::StorageClassWorkgroup && workgroup_blocks_)};
+  return {.decorated = is_buffer_storage(storage) || (storage == spv::StorageClassWorkgroup && workgroup_blocks_)};
 }
 
 // Variables are made at their first use, but those with contents must get them before any control flow.
@@ -37,9 +36,10 @@ void Lowering::initialise_variables() {
   std::vector<const Instruction*> variables;
   std::uint64_t shared_block_bytes = 0;
   for (const Instruction& instruction : module.instructions()) {
-    if (instruction.opcode != spv::OpVariable || storage_of(instruction) == spv::StorageClassFunction) continue;
+    if (!spirv::is_variable(instruction.opcode) || storage_of(instruction) == spv::StorageClassFunction) continue;
     variables.push_back(&instruction);
-    const Id pointee = types[instruction.type].pointee;
+    std::ignore = types[instruction.type];  // Refuses an untyped pointer into private memory, or into a stage's.
+    const Id pointee = spirv::data_type_of(module, instruction.result);
     if (storage_of(instruction) == spv::StorageClassWorkgroup && module.decoration(pointee, spv::DecorationBlock)) {
       shared_block_bytes = std::max(shared_block_bytes, extent_of(types[pointee], {.decorated = true}));
     }
@@ -50,7 +50,7 @@ void Lowering::initialise_variables() {
 
   std::vector<Address> cleared;
   for (const Instruction* variable : variables) {
-    const bool has_initialiser = variable->operands.size() > 1;
+    const Id initialiser = spirv::initialiser_of(*variable);
     const auto built_in = module.literal(variable->result, spv::DecorationBuiltIn);
     if (built_in && (kernel || storage_of(*variable) == spv::StorageClassInput)) {
       Exprs parts = (kernel ? kernel_built_in : compute_built_in)(*this, static_cast<spv::BuiltIn>(*built_in));
@@ -61,10 +61,10 @@ void Lowering::initialise_variables() {
       for (Expr& part : parts) part = part.resize(input.type->scalar);
       store(input, parts);
       define(variable->result, input.address);
-    } else if (storage_of(*variable) == spv::StorageClassPrivate && has_initialiser) {
+    } else if (storage_of(*variable) == spv::StorageClassPrivate && initialiser != 0) {
       value(variable->result);
-    } else if (storage_of(*variable) == spv::StorageClassWorkgroup && has_initialiser &&
-               module.definition(variable->operand(1)).opcode != spv::OpUndef) {
+    } else if (storage_of(*variable) == spv::StorageClassWorkgroup && initialiser != 0 &&
+               module.definition(initialiser).opcode != spv::OpUndef) {
       cleared.push_back(value(variable->result).address());
     }
   }
@@ -87,7 +87,9 @@ Value Lowering::global_variable(const Instruction& variable) {
   }
   if (storage_of(variable) == spv::StorageClassPrivate) return private_variable(variable);
   if (kernel) return kernel_variable(*this, variable);
-  const TypeInfo& type = types[types[variable.type].pointee];
+  const Id data_type = spirv::data_type_of(module, variable.result);
+  if (data_type == 0) unsupported("the variable %{} needs a data type, as it does in Vulkan", variable.result);
+  const TypeInfo& type = types[data_type];
   Value pointer;
   switch (storage_of(variable)) {
     case spv::StorageClassWorkgroup: pointer = workgroup_variable(variable, type); break;
@@ -103,13 +105,20 @@ Value Lowering::global_variable(const Instruction& variable) {
       module.decoration(variable.result, spv::DecorationCoherent)) {
     pointer.placement.flags |= ir::flag::is_volatile;
   }
+  pointer.placement.reached = data_type;
   return pointer;
 }
 
 Value Lowering::workgroup_variable(const Instruction& variable, const TypeInfo& type) {
-  if (workgroup_blocks_ && module.decoration(type.id, spv::DecorationBlock))
-    return {*workgroup_blocks_, {.decorated = true}};
-  return allocate(type, module.name_of(variable.result), ir::Space::workgroup).address;
+  const std::string_view name = module.name_of(variable.result);
+  if (!workgroup_blocks_ || !module.decoration(type.id, spv::DecorationBlock))
+    return allocate(type, name, ir::Space::workgroup).address;
+  const Placement placement{.decorated = true};
+  // With untyped pointers, blocks need no longer overlap.
+  if (module.declares(spirv::recent::capability_untyped_pointers) &&
+      !module.decoration(variable.result, spv::DecorationAliased))
+    return {allocate({.natural_size = extent_of(type, placement)}, name, ir::Space::workgroup).address, placement};
+  return {*workgroup_blocks_, placement};
 }
 
 Value Lowering::buffer_variable(const Instruction& variable, const TypeInfo& type) {

@@ -187,6 +187,7 @@ constexpr RecentFeatures recent_features[] = {
     {"SPV_KHR_fma", "VK_KHR_shader_fma shaderFmaFloat16 shaderFmaFloat32 shaderFmaFloat64"},
     {"SPV_KHR_maximal_reconvergence", "VK_KHR_shader_maximal_reconvergence shaderMaximalReconvergence"},
     {"SPV_KHR_quad_control", "VK_KHR_shader_quad_control shaderQuadControl"},
+    {"SPV_KHR_untyped_pointers", "VK_KHR_shader_untyped_pointers shaderUntypedPointers"},
 };
 
 }  // namespace

@@ -181,35 +181,31 @@ void Printing::trace_effect(const Instruction& instruction) {
 }
 
 bool Printing::add_name(Phrase& phrase, Id pointer) {
-  std::vector<const Instruction*> chains;
+  std::vector<spirv::AccessChain> chains;
   const Instruction* root = &module_.definition(pointer);
   for (int step = 0; step < longest_name; ++step) {
-    const spv::Op opcode = root->opcode;
-    const bool is_chain =
-        (opcode >= spv::OpAccessChain && opcode <= spv::OpPtrAccessChain) || opcode == spv::OpInBoundsPtrAccessChain;
-    if (!is_chain && !passes_pointer_on(opcode)) break;
-    if (is_chain) chains.push_back(root);
-    root = &module_.definition(root->operand(0));
+    const std::optional<spirv::AccessChain> chain = spirv::as_access_chain(*root);
+    if (!chain && !passes_pointer_on(root->opcode)) break;
+    if (chain) chains.push_back(*chain);
+    root = &module_.definition(chain ? chain->base : root->operand(0));
   }
   const auto argument = argument_names_.find(root->result);
   if (argument == argument_names_.end() && is_argument_copy(module_.name_of(root->result))) return false;
   phrase.format += printable(argument != argument_names_.end() ? argument->second : module_.name_of(root->result));
   // A block without an instance name goes by its members' names.
-  const TypeInfo& root_type = lowering_.types[root->type];
-  if (phrase.format.empty() && (root_type.kind != Kind::pointer || module_.member_name(root_type.pointee, 0).empty())) {
+  if (phrase.format.empty() && module_.member_name(spirv::data_type_of(module_, root->result), 0).empty()) {
     if (root->opcode == spv::OpVariable && root->operand(0) == spv::StorageClassFunction) return false;
     phrase.format = fmt::format("%{}", root->result);
   }
-  for (const Instruction* chain : std::views::reverse(chains)) {
-    const Instruction& steps = *chain;
-    const TypeInfo* type = &lowering_.types[lowering_.type_of(steps.operand(0)).pointee];
-    const bool is_offset = steps.opcode == spv::OpPtrAccessChain || steps.opcode == spv::OpInBoundsPtrAccessChain;
-    if (is_offset && (steps.operands.size() == 2 || spirv::integer_constant(module_, steps.operand(1)) != 0)) {
+  for (const spirv::AccessChain& chain : std::views::reverse(chains)) {
+    const TypeInfo* type =
+        &lowering_.types[chain.base_type != 0 ? chain.base_type : lowering_.type_of(chain.base).pointee];
+    if (chain.element != 0 && (chain.indices.empty() || spirv::integer_constant(module_, chain.element) != 0)) {
       phrase.format += "[";
-      add_value(phrase, steps.operand(1));
+      add_value(phrase, chain.element);
       phrase.format += "]";
     }
-    for (const Id index : steps.operands_from(is_offset ? 2 : 1)) add_step(phrase, type, index);
+    for (const Id index : chain.indices) add_step(phrase, type, index);
   }
   return true;
 }
