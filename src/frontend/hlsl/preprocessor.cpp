@@ -188,7 +188,10 @@ class Preprocessor {
         output.push_back(*token);
       } else if (is_condition && token->text == "defined") {
         std::optional<Token> name = take(pending);
-        if (name && name->text == "(" && (name = take(pending))) take(pending);
+        if (name && name->text == "(") {
+          name = take(pending);
+          take(pending);
+        }
         output.push_back(spell(name && macros_.contains(name->text) ? "1" : "0", *token));
       } else if (token->text == "__LINE__") {
         output.push_back(spell(std::to_string(token->at.line), *token));
