@@ -215,7 +215,7 @@ void main() {
   coopMatStore(coopMatMulAdd(tile, MATRIX(float, N, N, B)(1), zero), v, first, N, BY_ROWS);
 })",
                                         {.check = true, .find_nan = true}, runtime);
-  for (const auto [n, invocations] : {std::pair(3U, 16U), {1, 8}, {4, 12}, {23, 8}}) {
+  for (const auto& [n, invocations] : {std::pair(3U, 16U), {1, 8}, {4, 12}, {23, 8}}) {
     Doubles expected;
     for (std::uint32_t first = 0; first < invocations; first += 8) {
       expected.insert(expected.end(), n * n, 2 * n);
