@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 
 #include "spirv/constants.hpp"
 
@@ -32,21 +33,20 @@ bool steps_into_struct(const Module& module, Id& type, Id index) {
   return is_struct;
 }
 
+/// For each negative constant that is an index, whether any chain chooses a struct's member with it.
+using NegativeIndices = std::map<Id, bool>;
+
 /// Unrolling leaves such an index behind a test that is never passed.
-std::vector<const Instruction*> negative_indices(const Module& module, const Instruction& chain) {
-  if (chain.opcode != spv::OpAccessChain && chain.opcode != spv::OpInBoundsAccessChain) return {};
+void note_negative_indices(const Module& module, const Instruction& chain, NegativeIndices& found) {
+  if (chain.opcode != spv::OpAccessChain && chain.opcode != spv::OpInBoundsAccessChain) return;
   const Instruction* base = chain.operands.empty() ? nullptr : module.find(chain.operands[0]);
   const Instruction* pointer = base == nullptr ? nullptr : module.find(base->type);
-  if (pointer == nullptr || pointer->opcode != spv::OpTypePointer || pointer->operands.size() < 2) return {};
-  std::vector<const Instruction*> found;
+  if (pointer == nullptr || pointer->opcode != spv::OpTypePointer || pointer->operands.size() < 2) return;
   Id type = pointer->operands[1];
   for (const Id index : chain.operands.subspan(1)) {
     const bool is_member = steps_into_struct(module, type, index);
-    if (!is_negative_constant(module, module.find(index))) continue;
-    if (is_member) return {};
-    found.push_back(module.find(index));
+    if (is_negative_constant(module, module.find(index))) found[index] |= is_member;
   }
-  return found;
 }
 
 }  // namespace
@@ -57,13 +57,16 @@ std::vector<std::uint32_t> words_within_newer_rules(const Module& module) {
   const auto copy_of = [&](const std::uint32_t& word) -> std::uint32_t& {
     return words[&word - module.words().data()];
   };
+  NegativeIndices negative_indices;
   for (const Instruction& instruction : module.instructions()) {
     if (const std::uint32_t* alignment = alignment_of(instruction); alignment && std::has_single_bit(*alignment)) {
       copy_of(*alignment) = std::max(*alignment, largest_scalar);
     }
-    for (const Instruction* constant : negative_indices(module, instruction)) {
-      for (const std::uint32_t& word : constant->operands) copy_of(word) = 0;
-    }
+    note_negative_indices(module, instruction, negative_indices);
+  }
+  for (const auto& [constant, chooses_member] : negative_indices) {
+    if (chooses_member) continue;
+    for (const std::uint32_t& word : module.definition(constant).operands) copy_of(word) = 0;
   }
   return words;
 }

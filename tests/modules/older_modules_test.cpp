@@ -39,6 +39,13 @@ TEST(OlderModules, AConstantIndexMayBeNegativeExceptIntoAStruct) {
   };
   EXPECT_EQ(fault_of(into("OpTypeArray %int %two")), no_fault);
   EXPECT_NE(fault_of(into("OpTypeStruct %int")), no_fault);
+  const Parts into_both{.types = R"(%two = OpConstant %int 2 %before = OpConstant %int -1 %pair = OpTypeArray %int %two
+%outer = OpTypeStruct %pair %to_outer = OpTypePointer Function %outer %to_pair = OpTypePointer Function %pair
+%to_int = OpTypePointer Function %int)",
+                        .body =
+                            "%v = OpVariable %to_outer Function %p = OpAccessChain %to_pair %v %before "
+                            "%q = OpAccessChain %to_int %p %before"};
+  EXPECT_THAT(fault_of(into_both.load()), HasSubstr("OpAccessChain"));
 }
 
 TEST(OlderModules, ALocalTypeMayHaveALayoutAndIsStillValidated) {
