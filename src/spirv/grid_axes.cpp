@@ -12,8 +12,6 @@
 namespace spry::spirv {
 namespace {
 
-constexpr unsigned all_axes = 0b111;
-
 /// The uses of each id in the functions that an entry reaches.
 class EntryUses {
  public:
@@ -70,20 +68,22 @@ class EntryUses {
   Id function_ = 0;
 };
 
-/// A carrier is a vector whose component N depends on axis N, or a pointer or an aggregate that may lead to one.
+/// Follows one axis. A carrier is a vector whose component of that number depends on it, or a pointer or an aggregate
+/// that may lead to one.
 class AxisTracer {
  public:
-  AxisTracer(const Module& module, const EntryUses& uses) : module_(module), uses_(uses) {}
+  /// With `any_use`, it is also read by a test of bounds, or by being stored as data.
+  AxisTracer(const Module& module, const EntryUses& uses, std::uint32_t axis, bool any_use)
+      : module_(module), uses_(uses), axis_(axis), any_use_(any_use) {}
 
-  /// A bit for each axis of the built-in variable that is read.
-  unsigned trace(Id variable) {
+  bool is_read_from(Id variable) {
     if (!uses_.of(variable).empty()) carry(variable);
     while (!waiting_.empty()) {
       const Id carrier = waiting_.back();
       waiting_.pop_back();
       for (const EntryUses::Use& use : uses_.of(carrier)) follow(carrier, *use.instruction, use.function);
     }
-    return axes_;
+    return is_read_;
   }
 
  private:
@@ -98,13 +98,11 @@ class AxisTracer {
 
   void carry(Id id) {
     if (is_scalar(value_type(id))) {
-      axes_ = all_axes;
+      is_read_ = true;
     } else if (carriers_.insert(id).second) {
       waiting_.push_back(id);
     }
   }
-
-  void read_component(std::uint32_t index) { axes_ |= index < 3 ? 1U << index : 0; }
 
   /// Nothing where it is not a plain constant.
   [[nodiscard]] std::optional<std::uint32_t> constant_index(Id id) const {
@@ -113,23 +111,68 @@ class AxisTracer {
     return index.opcode == spv::OpConstant ? std::optional(index.operand(0)) : std::nullopt;
   }
 
+  /// The axis's own component is not yet read where it is converted, kept in a variable, or put back in its place in a
+  /// vector, as by `ivec2(id)`.
+  void follow_component(Id component) {
+    std::unordered_set<Id> seen{component};
+    for (std::vector<Id> waiting{component}; !waiting.empty();) {
+      const Id id = waiting.back();
+      waiting.pop_back();
+      for (const EntryUses::Use& use : uses_.of(id)) {
+        const Instruction& user = *use.instruction;
+        const Id next = user.opcode == spv::OpStore ? user.operand(0) : user.result;
+        if (puts_in_place(user, id)) {
+          carry(next);
+        } else if (user.opcode == spv::OpStore ? !is_own_variable(module_.definition(next))
+                                               : user.opcode != spv::OpLoad && !is_conversion(user.opcode)) {
+          is_read_ = true;
+        } else if (seen.insert(next).second) {
+          waiting.push_back(next);
+        }
+      }
+    }
+  }
+
+  static bool is_conversion(spv::Op opcode) {
+    return opcode == spv::OpBitcast || (opcode >= spv::OpConvertFToU && opcode <= spv::OpFConvert);
+  }
+
+  [[nodiscard]] bool puts_in_place(const Instruction& instruction, Id component) const {
+    if (instruction.opcode != spv::OpCompositeConstruct) return false;
+    const Instruction& type = value_type(instruction.result);
+    const std::span<const std::uint32_t> parts = instruction.operands_from(0);
+    return type.opcode == spv::OpTypeVector && parts.size() == type.operand(1) && axis_ < parts.size() &&
+           parts[axis_] == component && std::ranges::count(parts, component) == 1;
+  }
+
+  static bool is_own_variable(const Instruction& pointer) {
+    return pointer.opcode == spv::OpVariable &&
+           (pointer.operand(0) == spv::StorageClassFunction || pointer.operand(0) == spv::StorageClassPrivate);
+  }
+
   void follow_indices(Id carrier, const Instruction& instruction, std::span<const std::uint32_t> indices,
                       bool literal) {
     if (!is_scalar(value_type(instruction.result))) return carry(instruction.result);
     const Instruction* type = &value_type(carrier);
     for (const std::uint32_t word : indices) {
       const std::optional<std::uint32_t> index = literal ? word : constant_index(word);
-      if (type->opcode == spv::OpTypeVector && index) return read_component(*index);
-      if (type->opcode == spv::OpTypeVector) axes_ = all_axes;
+      if (type->opcode == spv::OpTypeVector && index == axis_) return follow_component(instruction.result);
+      if (type->opcode == spv::OpTypeVector && !index) is_read_ = true;
       type = &module_.definition(type->operand(type->opcode == spv::OpTypeStruct ? index.value_or(0) : 0));
     }
   }
 
   void follow_shuffle(Id carrier, const Instruction& shuffle) {
     const std::uint32_t first_size = value_type(shuffle.operand(0)).operand(1);
-    for (const std::uint32_t component : shuffle.operands_from(2)) {
+    // `id.xy` leaves each component in its place, and does not yet read either.
+    const std::span<const std::uint32_t> components = shuffle.operands_from(2);
+    if (shuffle.operand(0) == carrier && components.size() == 2 && components[0] == 0 && components[1] == 1) {
+      if (axis_ < components.size()) carry(shuffle.result);
+      return;
+    }
+    for (const std::uint32_t component : components) {
       const bool second = component >= first_size;
-      if (shuffle.operand(second ? 1 : 0) == carrier) read_component(component - (second ? first_size : 0));
+      if (shuffle.operand(second ? 1 : 0) == carrier) is_read_ |= component - (second ? first_size : 0) == axis_;
     }
   }
 
@@ -138,11 +181,9 @@ class AxisTracer {
     while (root->opcode == spv::OpAccessChain || root->opcode == spv::OpInBoundsAccessChain) {
       root = &module_.definition(root->operand(0));
     }
-    const bool is_own = root->opcode == spv::OpVariable &&
-                        (root->operand(0) == spv::StorageClassFunction || root->operand(0) == spv::StorageClassPrivate);
-    if (is_own) return carry(root->result);
+    if (is_own_variable(*root)) return carry(root->result);
     // In a buffer it is only data, but the caller may index with what it gets through a parameter.
-    if (root->opcode != spv::OpVariable) axes_ = all_axes;
+    is_read_ |= any_use_ || root->opcode != spv::OpVariable;
   }
 
   void follow(Id carrier, const Instruction& instruction, Id function) {
@@ -173,12 +214,14 @@ class AxisTracer {
         return;
       // A test of bounds picks no element.
       case spv::OpAny:
-      case spv::OpAll: return;
+      case spv::OpAll:
+        if (any_use_) break;
+        return;
       default: break;
     }
     if (keeps_components(instruction)) return carry(instruction.result);
     const Instruction& type = value_type(carrier);
-    axes_ |= type.opcode == spv::OpTypeVector && type.operand(1) == 2 ? 0b11 : all_axes;
+    is_read_ |= type.opcode != spv::OpTypeVector || axis_ < type.operand(1);
   }
 
   [[nodiscard]] bool keeps_components(const Instruction& instruction) const {
@@ -192,26 +235,21 @@ class AxisTracer {
 
   const Module& module_;
   const EntryUses& uses_;
+  std::uint32_t axis_;
+  bool any_use_;
   std::unordered_set<Id> carriers_;
   std::vector<Id> waiting_;
-  unsigned axes_ = 0;
+  bool is_read_ = false;
 };
 
-}  // namespace
-
-GridAxes grid_axes(const Module& module, std::string_view entry) {
-  const auto entry_point = std::ranges::find_if(module.instructions(), [&](const Instruction& each) {
-    return each.opcode == spv::OpEntryPoint && each.string(2) == entry &&
-           (each.operand(0) == spv::ExecutionModelGLCompute || each.operand(0) == spv::ExecutionModelKernel);
-  });
-  if (entry_point == module.instructions().end()) bad_request("{} has no compute entry \"{}\"", module.name(), entry);
-  const EntryUses uses(module, entry_point->operand(1));
+GridAxes axes_read(const Module& module, const EntryUses& uses, bool any_use) {
   GridAxes result;
   for (const Instruction& variable : module.instructions()) {
     if (variable.opcode != spv::OpVariable || uses.of(variable.result).empty()) continue;
     const auto mark = [&](std::array<bool, 3>& axes) {
-      const unsigned read = AxisTracer(module, uses).trace(variable.result);
-      for (std::size_t axis = 0; axis < axes.size(); ++axis) axes[axis] |= (read >> axis & 1) != 0;
+      for (std::uint32_t axis = 0; axis < axes.size(); ++axis) {
+        axes[axis] |= AxisTracer(module, uses, axis, any_use).is_read_from(variable.result);
+      }
     };
     switch (module.literal(variable.result, spv::DecorationBuiltIn).value_or(spv::BuiltInMax)) {
       case spv::BuiltInGlobalLinearId: result.reads_size = true; [[fallthrough]];
@@ -227,6 +265,22 @@ GridAxes grid_axes(const Module& module, std::string_view entry) {
     }
   }
   return result;
+}
+
+}  // namespace
+
+GridAxes grid_axes(const Module& module, std::string_view entry) {
+  const auto entry_point = std::ranges::find_if(module.instructions(), [&](const Instruction& each) {
+    return each.opcode == spv::OpEntryPoint && each.string(2) == entry &&
+           (each.operand(0) == spv::ExecutionModelGLCompute || each.operand(0) == spv::ExecutionModelKernel);
+  });
+  if (entry_point == module.instructions().end()) bad_request("{} has no compute entry \"{}\"", module.name(), entry);
+  const EntryUses uses(module, entry_point->operand(1));
+  const GridAxes picking = axes_read(module, uses, false);
+  // A shader that picks no element by its ids may still count or list them.
+  return picking.across_groups != std::array<bool, 3>{} || picking.within_group != std::array<bool, 3>{}
+             ? picking
+             : axes_read(module, uses, true);
 }
 
 }  // namespace spry::spirv

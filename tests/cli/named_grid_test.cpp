@@ -38,6 +38,10 @@ TEST_F(NamedGrid, AShaderWithOneAxisRunsOverAnyShape) {
            "if (all(lessThan(gl_GlobalInvocationID, uvec3(99)))) visit(gl_GlobalInvocationID.x);",
            "visit(gl_WorkGroupID.x * 4 + gl_LocalInvocationIndex);",
            "visit(atomicAdd(next, 1));",
+           "ivec2 id = ivec2(gl_GlobalInvocationID); visit(id.x);",
+           "ivec2 id = ivec2(gl_GlobalInvocationID.x, gl_GlobalInvocationID.y); visit(id.x);",
+           "ivec2 id = ivec2(gl_GlobalInvocationID.xy); visit(id.x);",
+           "int x = int(gl_GlobalInvocationID.x), y = int(gl_GlobalInvocationID.y); visit(x);",
        }) {
     EXPECT_EQ(visits("local_size_x = 4", body, "6x4"), once) << body;
   }
@@ -56,6 +60,11 @@ TEST_F(NamedGrid, AShaderWithSeveralAxesGetsTheShape) {
   const std::string group = "local_size_x = 2, local_size_y = 2";
   const std::string plane = "uvec2 at = gl_GlobalInvocationID.xy; visit(at.y * 6 + at.x);";
   EXPECT_EQ(visits(group, plane, "6x4"), once);
+  EXPECT_EQ(
+      visits(group, "if (all(lessThan(gl_GlobalInvocationID.xy, uvec2(6, 4)))) visit(atomicAdd(next, 1));", "6x4"),
+      once);
+  EXPECT_EQ(visits(group, "ivec2 at = ivec2(gl_GlobalInvocationID); visit(at.y * 6 + at.x);", "6x4"), once);
+  EXPECT_EQ(visits(group, "ivec2 at = ivec2(gl_GlobalInvocationID).yx; visit(at.x * 6 + at.y);", "6x4"), once);
   EXPECT_EQ(visits(group, "uvec3 at = gl_GlobalInvocationID; visit(at.z * 8 + at.y * 2 + at.x);", "2x4x3"), once);
   EXPECT_EQ(visits(group, "uvec3 at = gl_GlobalInvocationID; visit(at.y * 2 * gl_NumWorkGroups.x + at.x);", "24"),
             once);
