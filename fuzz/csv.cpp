@@ -1,6 +1,5 @@
 // Tables, whose reading depends on the buffer that they are for.
 #include "round_trips.hpp"
-#include "support/text.hpp"
 
 namespace spry::fuzz {
 
@@ -8,7 +7,7 @@ void try_input(std::string_view input) {
   static const std::vector<cli::LayoutPtr> layouts = buffer_layouts();
   for (const cli::LayoutPtr& layout : layouts) {
     accepts([&] {
-      const Value table = cli::read_csv(decode_text(input, "input"), "input", {"v", element_of(*layout)});
+      const Value table = cli::read_csv(input, "input", {"v", element_of(*layout)}).numbers;
       require_round_trips(table, layout, table.layout() ? cli::shape_of(*table.layout()) : cli::Shape{});
     });
   }

@@ -57,8 +57,9 @@ inline void require_round_trips(const Value& value, const cli::LayoutPtr& layout
   require_same("JSON", [&] { return cli::read_json(cli::write_json(saved), "saved"); });
   require_same(".npy", [&] { return cli::read_npy(cli::write_npy(saved), "saved"); });
   if (cli::number_count(*saved.layout()) == 0) return;  // An empty table is refused as a failed export.
-  require_same("CSV",
-               [&] { return cli::read_csv(cli::write_csv(plain(value), shape), "saved", {"v", element_of(*layout)}); });
+  require_same("CSV", [&] {
+    return cli::read_csv(cli::write_csv(plain(value), shape), "saved", {"v", element_of(*layout)}).numbers;
+  });
 }
 
 }  // namespace spry::fuzz

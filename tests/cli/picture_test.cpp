@@ -64,6 +64,9 @@ TEST_F(Pictures, EveryKindOfPngFillsABuffer) {
 TEST_F(Pictures, ATwoDimensionalBufferIsSavedClamped) {
   ASSERT_EQ(with_array("float", "v=[[-1,0.2],[1,7]] --save v=out.png"), "");
   EXPECT_EQ(read_png(PNG_FORMAT_GRAY), "\0\x33\xFF\xFF"s);
+  EXPECT_THAT(with_array("float", "v=[[-1,0.2],[1,7]] --save v=out.png 2>&1"),
+              HasSubstr("2 of the samples of v are clamped"));
+  EXPECT_EQ(with_array("float", "v=[[-1,0.2],[1,7]] --save v=out.png,bits=8 2>&1"), "");
 }
 
 TEST_F(Pictures, JpegAndHdrReadBackAndAreRefusedWhenCutShort) {
@@ -147,6 +150,24 @@ TEST_F(Pictures, IntegersAreClampedOnlyOnRequest) {
   EXPECT_EQ(read_png(PNG_FORMAT_GRAY), "\0\xFF"s);
 }
 
+TEST_F(Pictures, IntegersKeepTheDepthOfThePictureThatTheyCameFrom) {
+  const auto scaled = [&](const std::string& type, const std::string& factor) {
+    scratch.write("scale.comp", fmt::format(R"(#version 450
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+layout(binding = 0) buffer V {{ {0} v[]; }};
+void main() {{ v[gl_GlobalInvocationID.x] *= {0}({1}); }})",
+                                            type, factor));
+    return result_of("spry run scale.comp v=in.png --threads v --save v=out.png");
+  };
+  write_png(PNG_FORMAT_RGB, "\1\2\3\4\5\xC8");
+  ASSERT_EQ(scaled("u16vec4", "1"), "");
+  EXPECT_EQ(size_of_png(), "2x1 8");
+  EXPECT_EQ(read_png(PNG_FORMAT_RGBA), "\1\2\3\xFF\4\5\xC8\xFF");
+  EXPECT_THAT(scaled("uvec4", "2, 2, 2, 1"), HasSubstr("v holds 400, which out.png cannot"));
+  write_png(PNG_FORMAT_LINEAR_Y, bytes_of<std::uint16_t>({7, 40000}));
+  EXPECT_THAT(scaled("uint", "2"), HasSubstr("v holds 80000, which out.png cannot"));
+}
+
 TEST_F(Pictures, GreyAndAlphaFillTwoNumbers) {
   write_png(PNG_FORMAT_GA, "\1\2\3\4");
   EXPECT_EQ(with_array("uvec2", "v=in.png --print v"), "v = [[1, 2], [3, 4]]\n");
@@ -167,7 +188,9 @@ TEST_F(Pictures, EachOrientationIsApplied) {
     const uLong checksum = crc32(0, reinterpret_cast<const Bytef*>(body.data()), body.size());
     for (int shift = 24; shift >= 0; shift -= 8) chunk += static_cast<char>(checksum >> shift);
     constexpr std::size_t end_of_header = 33;
-    scratch.write("in.png", std::string(stored).insert(end_of_header, chunk));
+    constexpr std::size_t size_of_end = 12;
+    scratch.write("in.png",
+                  std::string(stored).insert(i % 2 == 0 ? end_of_header : stored.size() - size_of_end, chunk));
     ASSERT_EQ(with_array("uint", "v=in.png --save v=o.csv"), "");
     EXPECT_EQ(scratch.read("o.csv"), shown[i]) << i + 1;
   }
@@ -178,7 +201,8 @@ TEST_F(Pictures, APhotographIsTurnedWhateverComesBeforeItsExifData) {
   const auto segment = [](const std::string& body) {
     return "\xFF\xE1\0"s + static_cast<char>(body.size() + 2) + body;
   };
-  const std::string segments = segment("other metadata") + segment("Exif\0\0"s + tiff_with_orientation(6));
+  const std::string comment = "\xFF\xFE\0\4hi"s;
+  const std::string segments = comment + segment("other metadata") + segment("Exif\0\0"s + tiff_with_orientation(6));
   scratch.write("in.jpg", scratch.read("in.jpg").insert(2, segments));
   ASSERT_EQ(with_array("float", "v=in.jpg --save v=out.png"), "");
   EXPECT_EQ(size_of_png(), "8x16 8");

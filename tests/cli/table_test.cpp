@@ -30,10 +30,16 @@ TEST_F(Tables, TablesGiveTheCleanFilesResult) {
       "when,p,q\n2024-01-31 12:00:00,1.5,-2\n2024-02-01 12:00:00,3,4000.25\n",
       "31.01.2024;1,5;-2\n01.02.2024;3;4000,25\n",
       ",p,q\n0,1.5,-2\n1,3,4000.25\n",
+      "\"y\" \"x\"\n\"first\" -2 1.5\n\"second\" 4000.25 3\n",
+      "quarter,part,p,q\n2024Q1,SKU 12,1.5,-2\n2024-Q2,Group 1,3,4000.25\n",
       "\377\3761\0.\0005\0,\0-\0002\0,\0003\0,\0004\0000\0000\0000\0.\0002\0005\0"s,
   };
   for (const std::string& table : tables)
     EXPECT_EQ(read_as("vec2", "é t.CSV", table), "v = [[1.5, -2.0], [3.0, 4000.25]]\n") << table;
+  EXPECT_EQ(read_as("float", "t.txt", "\"x\"\n\"1\" 1.5\n\"2\" 2.5\n"), "v = [1.5, 2.5]\n");
+  EXPECT_EQ(read_as("float", "t.csv", "0\n0.5\n1\n"), "v = [0.0, 0.5, 1.0]\n");
+  EXPECT_EQ(read_as("int", "t.csv", ",n\n0,0\n1,1\n2,2\n3,3\n"), "v = [0, 1, 2, 3]\n");
+  EXPECT_EQ(read_as("int", "t.csv", "Sensor 1\n5\n6\n7\n"), "v = [5, 6, 7]\n");
   EXPECT_EQ(read_as("int", "t.csv", "A,1,2,3\nB,4,5,6\n"), "v = [1, 2, 3, 4, 5, 6]\n");
   EXPECT_EQ(read_as("float", "t.csv", "height\n1,5\n2,25\n"), "v = [1.5, 2.25]\n");
   EXPECT_EQ(read_as("float", "t.csv", "1\u00A0234,5\n2,25\n"), "v = [1234.5, 2.25]\n");
@@ -72,6 +78,22 @@ TEST_F(Tables, ADoubtIsRefusedWithItsLineAndAnOptionThatSettlesIt) {
       {"0\n1.5\n2.0\n", "1: \"0\" may be headings", ",header=1", "1.5, 2.0"},
       {"0,1,2\n5,6,7\n", "1: \"0,1,2\" may be headings", ",header=1", "5.0, 6.0, 7.0"},
       {",2020\n0,1.5\n1,2\n", "1: \",2020\" may be headings", ",header=1", "1.5, 2.0"},
+      {"name,0\nA,5\nB,7\n", "1: \"name,0\" may be headings", ",header=1", "5.0, 7.0"},
+      {"day,1,2\nA,10,20\n", "1: \"day,1,2\" may be headings", ",header=1", "10.0, 20.0"},
+      {"at,2020,2021\nA,1900,2000\n", "1: \"at,2020,2021\" may be headings", ",header=1", "1900.0, 2000.0"},
+      {",sold,sold\nat,2020,2021\nA,5,7\n", "2: \"at,2020,2021\" may be headings", ",header=2", "5.0, 7.0"},
+      {"id,cost\n1,1,234\n2,2,345\n", "1: there are 2 headings", ",skip=1,columns=2-", "1.0, 234.0, 2.0, 345.0"},
+      {"p q\n0 1.5 2\n1 3 4\n", "1: there are 2 headings", ",skip=1,columns=2-", "1.5, 2.0, 3.0, 4.0"},
+      {"\"p\"\n\"3\" 1.5\n\"7\" 2\n", "1: column 1 has no heading", ",columns=2-", "1.5, 2.0"},
+      {"cost,n\nCHF5,3\n", "2: \"CHF5\" is not a bare number", ",columns=2", "3.0"},
+      {"size,n\nApprox 5,3\n", "2: \"Approx 5\" is not a bare number", ",columns=2", "3.0"},
+      {"n,size\n3,maybe 5\n", "2: \"maybe 5\" is not a bare number", ",columns=1", "3.0"},
+      {"name,n\nA,1\nSub-total,6\n", "3: \"Sub-total\" may sum up", ",skip=3", "1.0"},
+      {"n\n4\n5\n2\n11\n", "5: this row is the sum", ",skip=5", "4.0, 5.0, 2.0"},
+      {"A,1\nB,5\n,3\n", "3: this row is the mean", ",totals=keep", "1.0, 5.0, 3.0"},
+      {"x\n1\n#n/a\n2\n", "3: \"#n/a\" is not a number", ",missing=skip", "1.0, 2.0"},
+      {"at,2020.0,2021.0\nA,1.5,2.5\n", "1: \"at,2020.0,2021.0\" may be headings", ",header=1", "1.5, 2.5"},
+      {"EUR5\n6\n", "1: \"EUR5\" is not a number", ",skip=1", "6.0"},
       {"2 million\n7\n", "1: \"2 million\" is not a bare number", ",separator=space", "2.0, 7.0"},
       {"n,lap\n1,1:23.5\n", "2: \"1:23.5\" is not a bare number", ",columns=1", "1.0"},
       {"day,1,2,3\nA,5,9,6\n", "1: \"day,1,2,3\" may be headings", ",header=1", "5.0, 9.0, 6.0"},
@@ -130,13 +152,23 @@ TEST_F(Tables, HeadingsAreNotContradicted) {
 
 TEST_F(Tables, MistakesAreNamed) {
   EXPECT_EQ(read_as("float", "t.csv", ""), "2 error: a.comp: t.csv holds no numbers\n");
-  EXPECT_THAT(read_as("float", "t.csv", "cost\n$5\n"), HasSubstr(R"(t.csv holds no numbers: line 2 is "$5")"));
+  EXPECT_THAT(read_as("float", "t.csv", "cost\n$5\n$6\n"), HasSubstr(R"(t.csv holds no numbers: line 2 is "$5")"));
   EXPECT_THAT(read_as("float", "t.csv", "1.5;2\n2,5;3\n"),
               HasSubstr(R"(t.csv:2: "2,5" does not have the table's decimal)"));
   EXPECT_THAT(read_as("float", "t.csv", "1\n", ",columns=2"), HasSubstr("t.csv has no column 2"));
   EXPECT_THAT(read_as("float", "t.csv", "1\n", ",header=5"), HasSubstr("t.csv:5: there are no headings"));
   EXPECT_THAT(read_as("float", "t.csv", "1\n", ",skip=0"), HasSubstr(R"(cannot take the option "skip=0")"));
   EXPECT_THAT(read_as("float", "t.json", "[1]", ",skip=1"), HasSubstr("it is not a table"));
+}
+
+TEST_F(Tables, NumberedHeadingsAboveIntegersAreRefusedUnlessSpryMayHaveSavedThem) {
+  for (const char* table : {"0,1,2\r\n5,6,7\r\n", "0;1;2\n5;6;7\n",
+                            "\xEF\xBB\xBF"
+                            "2020,2021\n5,6\n"})
+    EXPECT_THAT(read_as("int", "t.csv", table), HasSubstr("may be headings or data")) << table;
+  scratch.write("t.csv", "0,1\n5,6\n");
+  EXPECT_THAT(with_array("int", "v=t.csv 2>&1"), HasSubstr(R"(warning: t.csv:1: "0,1" is read as data)"));
+  EXPECT_EQ(with_array("int", "v=t.csv,header=none --print v 2>&1"), "v = [0, 1, 5, 6]\n");
 }
 
 TEST_F(Tables, SavedIntegersThatLookLikeHeadingsThousandsOrSumsOpenWhole) {

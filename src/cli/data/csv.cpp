@@ -88,7 +88,8 @@ class NumberReader {
     if (options_.skips_missing && std::ranges::any_of(choice_.columns, is_missing)) return;
     for (const std::size_t column : choice_.columns) add(number_in(row, column));
     last_line_ = row.line;
-    last_lacks_label_ = std::ranges::all_of(others, [&](std::size_t column) { return row[column].empty(); });
+    last_lacks_label_ =
+        !others_.empty() && std::ranges::all_of(others, [&](std::size_t column) { return row[column].empty(); });
   }
 
   /// With a cell too many or too few, the others may stand in the wrong columns.
@@ -104,7 +105,8 @@ class NumberReader {
   void require_label(const TableRow& row, std::size_t column) const {
     const std::string_view cell = row[column];
     if (!options_.keeps_totals && names_summary(cell)) refuse_summary(row.line, shown_cell(cell) + " may sum up");
-    if (choice_.by_name || survey_.columns[column].has_numbers || is_label_cell(cell) || is_missing_cell(cell)) return;
+    if (choice_.by_name || survey_.columns[column].has_numbers || is_missing_cell(cell)) return;
+    if (is_label_cell(cell, column > choice_.columns.front())) return;
     refuse_line(
         survey_, row.line,
         fmt::format("{} is not a bare number, and may be more than a label; write it as one, or leave out column {}",
@@ -156,20 +158,31 @@ class NumberReader {
     refuse_line(survey_, line, subject + " other rows", fmt::format(R"(",skip={}" or ",totals=keep")", line));
   }
 
-  /// In whatever language it is labelled. Below two rows that is too likely a chance, unless it has no label.
+  /// In whatever language it is labelled, or none. A sum of two terms is too likely a chance, unless the row alone has
+  /// no label. A table with neither labels nor headings may be one that spry saved, which is all data.
   void refuse_last_row_of_sums() const {
     const std::size_t width = choice_.columns.size();
     const auto at = [&](std::size_t i) { return needs_integers_ ? to_double(exact_[i]) : reals_[i]; };
-    if (options_.keeps_totals || others_.empty() || size() < width * (last_lacks_label_ ? 3 : 4)) return;
+    if (options_.keeps_totals || (others_.empty() && survey_.header.extent() == 0) || size() < 3 * width) return;
     const std::size_t last_row = size() - width;
-    bool has_terms = false;
+    const auto is_close = [](double made, double given) { return std::abs(made - given) <= 1e-9 * std::abs(made); };
+    bool sums = true;
+    bool means = last_lacks_label_;
+    std::size_t most_terms = 0;
     for (std::size_t column = 0; column < width; ++column) {
       double sum = 0;
-      for (std::size_t i = column; i < last_row; i += width) sum += at(i);
-      if (!(std::abs(sum - at(last_row + column)) <= 1e-9 * std::abs(sum))) return;
-      has_terms |= sum != 0;
+      std::size_t terms = 0;
+      for (std::size_t i = column; i < last_row; i += width) {
+        sum += at(i);
+        terms += at(i) != 0 ? 1 : 0;
+      }
+      sums &= is_close(sum, at(last_row + column));
+      means &= is_close(sum * static_cast<double>(width) / static_cast<double>(last_row), at(last_row + column));
+      if (sum != 0) most_terms = std::max(most_terms, terms);
     }
-    if (has_terms) refuse_summary(last_line_, "this row is the sum of the");
+    if ((sums || means) && most_terms >= (last_lacks_label_ ? 2 : 3)) {
+      refuse_summary(last_line_, fmt::format("this row is the {} of the", sums ? "sum" : "mean"));
+    }
   }
 
   const TableSurvey& survey_;
@@ -188,10 +201,12 @@ class NumberReader {
 
 }  // namespace
 
-Value read_csv(std::string_view text, const std::string& file, const CsvTarget& target, const TableOptions& options) {
-  if (text.ends_with('\x1A')) text.remove_suffix(1);  // DOS's end of a file.
-  const TableSurvey survey = survey_table(text, file, options, target.element);
-  return NumberReader(survey, options, choose_columns(survey, options, target)).read();
+Table read_csv(std::string_view bytes, const std::string& file, const CsvTarget& target, const TableOptions& options) {
+  const bool is_as_saved = bytes.ends_with('\n') && bytes.find_first_not_of("0123456789-,\n") == std::string_view::npos;
+  std::string text = decode_text(bytes, file);
+  if (text.ends_with('\x1A')) text.pop_back();  // DOS's end of a file.
+  const TableSurvey survey = survey_table(text, file, options, target.element, is_as_saved);
+  return {NumberReader(survey, options, choose_columns(survey, options, target)).read(), survey.warning};
 }
 
 std::string write_csv(const Value& packed, const Shape& shape) {

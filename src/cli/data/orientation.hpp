@@ -7,7 +7,7 @@
 
 namespace spry::cli {
 
-/// The picture as viewers show it. `exif` is a whole JPEG file, or EXIF data with its `Exif` header.
+/// The picture as viewers show it. `exif` starts with its `Exif` header, or is empty.
 Picture upright(Picture stored, std::string_view exif);
 
 }  // namespace spry::cli

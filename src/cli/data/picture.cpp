@@ -84,7 +84,10 @@ Picture read_png(std::string_view bytes) {
   require_size(picture.width, picture.height);
   std::vector<std::uint8_t> codes(png_get_rowbytes(reader.png, reader.info) * picture.height);
   std::vector<png_bytep> rows = rows_of(codes, picture.height);
-  reader.guarded([&] { png_read_image(reader.png, rows.data()); });
+  reader.guarded([&] {
+    png_read_image(reader.png, rows.data());
+    png_read_end(reader.png, reader.info);  // EXIF data may follow the pixels.
+  });
 
   picture.samples.resize(codes.size() / (wide ? 2 : 1));
   for (std::size_t i = 0; i < picture.samples.size(); ++i) {
@@ -138,6 +141,23 @@ Picture read_with_stb(std::string_view bytes, Sample* (*load)(const stbi_io_call
   picture.samples.assign(samples.get(), samples.get() + std::size_t{picture.width} * picture.height * picture.channels);
   for (float& sample : picture.samples) sample /= static_cast<float>(std::max(largest_code, 1U));
   return picture;
+}
+
+/// libexif's own search gives up at a segment that is not an application's, such as a comment.
+std::string_view exif_segment(std::string_view jpeg) {
+  constexpr std::uint8_t app1 = 0xE1;
+  constexpr std::uint8_t start_of_scan = 0xDA;
+  const auto byte = [&](std::size_t at) { return static_cast<std::uint8_t>(jpeg[at]); };
+  for (std::size_t at = 2; at + 4 < jpeg.size() && byte(at) == 0xFF && byte(at + 1) != start_of_scan;) {
+    const std::string_view body = jpeg.substr(at + 4);
+    if (byte(at + 1) == app1 && body.starts_with("Exif")) return body;
+    at += byte(at + 1) == 0xFF ? 1 : 2 + (byte(at + 2) << 8 | byte(at + 3));
+  }
+  return {};
+}
+
+Picture read_jpeg(std::string_view bytes) {
+  return upright(read_with_stb(bytes, stbi_load_from_callbacks, 0xFF), exif_segment(bytes));
 }
 
 /// Most significant byte first.
@@ -233,7 +253,7 @@ bool is_16_bit_png(const std::string& file) {
 Picture read_picture(std::string_view bytes, const std::string& file) {
   try {
     if (bytes.starts_with("\x89PNG")) return read_png(bytes);
-    if (bytes.starts_with("\xFF\xD8")) return upright(read_with_stb(bytes, stbi_load_from_callbacks, 0xFF), bytes);
+    if (bytes.starts_with("\xFF\xD8")) return read_jpeg(bytes);
     if (bytes.starts_with("#?R")) return read_with_stb(bytes, stbi_loadf_from_callbacks, 0);
     bad_request("it is not a PNG, JPEG or Radiance HDR picture");
   } catch (const Error& error) {

@@ -1,5 +1,7 @@
 #include "cli/data/table_cells.hpp"
 
+#include <unicode/ucurr.h>
+
 #include <algorithm>
 #include <array>
 #include <string>
@@ -43,7 +45,7 @@ bool is_one_of(std::string_view word, const std::array<std::string_view, Count>&
   return std::ranges::any_of(words, [&](std::string_view each) { return same_word(word, each); });
 }
 
-/// `2024-01-31`, `2024-01`, `31.01.2024`, `31 Jan 2024`, `1/31/24 12:00` or `12:00:05.5`.
+/// `2024-01-31`, `2024-01`, `31.01.2024`, `31 Jan 2024`, `2024Q1`, `1/31/24 12:00` or `12:00:05.5`.
 bool is_date_or_time(std::string_view cell) {
   constexpr std::array months{"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
   if (cell.find_first_of(decimal_digits) != 0) return false;
@@ -51,11 +53,31 @@ bool is_date_or_time(std::string_view cell) {
     return cell.ends_with(month) || (cell.find(month) != nowhere && is_digits(cell.substr(cell.size() - 1)));
   };
   if (std::ranges::any_of(months, has_month)) return true;
+  if (const std::size_t period = cell.find_first_of("HQMW"); period == 4 || (period == 5 && cell[4] == '-')) {
+    if (is_digits(cell.substr(0, 4)) && is_digits(cell.substr(period + 1))) return true;
+  }
   if (cell.find_first_not_of("0123456789-/.:+ TZAPMUC") != nowhere) return false;
   const auto twice = [&](char mark) { return std::ranges::count(cell, mark) == 2; };
   // Unlike the lap time `1:23.5`.
   const bool is_time = cell.find(':') != nowhere && (cell.find('.') == nowhere || std::ranges::count(cell, ':') > 1);
   return is_time || twice('-') || twice('/') || twice('.') || (cell.size() == 7 && cell[4] == '-');
+}
+
+/// By ISO 4217, since 1970.
+bool is_currency_code(std::string_view word) {
+  if (word.size() != 3) return false;
+  const std::u16string code(word.begin(), word.end());
+  UErrorCode status = U_ZERO_ERROR;
+  return ucurr_isAvailable(code.c_str(), 0, U_DATE_MAX, &status) != 0;
+}
+
+/// Whether a number after this word is an amount, and not part of a name.
+bool introduces_amount(std::string_view word) {
+  constexpr auto words = std::to_array<std::string_view>(
+      {"about", "above",  "almost", "approx", "approximately", "around", "at",    "below", "btc",
+       "ca",    "circa",  "est",    "eur",    "euro",          "gbp",    "kr",    "less",  "more",
+       "near",  "nearly", "over",   "rm",     "roughly",       "rp",     "under", "up",    "usd"});
+  return is_currency_code(word) || is_one_of(word, words);
 }
 
 }  // namespace
@@ -115,7 +137,7 @@ bool mentions_number(std::string_view cell) {
   return false;
 }
 
-bool is_label_cell(std::string_view cell) {
+bool is_label_cell(std::string_view cell, bool follows_numbers) {
   if (is_date_or_time(cell)) return true;
   if (!is_word_cell(cell)) return false;
   const std::string text = with_ascii_signs(cell);
@@ -130,12 +152,14 @@ bool is_label_cell(std::string_view cell) {
   }
   const std::string_view before = std::string_view(text).substr(0, digit);
   const std::string_view number = std::string_view(text).substr(digit, text.find(' ', digit) - digit);
+  const std::string_view word = before.substr(0, before.find_first_of(" .-"));
+  if (introduces_amount(word) || std::string_view("=~<>").find(before.back()) != nowhere) return false;
   if (!is_number_cell(number) || number.ends_with('.')) return true;
   if (!is_digits(number)) return false;
-  // `Sample 5` and `A5` count things, but `USD 5`, `kr 5` and `Rs.5` are prices.
-  const std::string_view word = before.substr(0, before.find_first_of(" ."));
-  const bool is_code = word.size() == 3 && std::ranges::all_of(word, [](char c) { return c >= 'A' && c <= 'Z'; });
-  return word.size() == before.size() || (word.size() > 2 && !is_code);
+  // `Sample 5`, `A5` and `A-5` count things, but `zl 5` and `Rs.5` are prices.
+  if (word.size() == before.size() || before[word.size()] == '-') return true;
+  // A name starts its row or has a capital, unlike a remark such as `maybe 5`.
+  return word.size() > 2 && !(follows_numbers && word[0] >= 'a' && word[0] <= 'z');
 }
 
 bool names_summary(std::string_view cell) {
@@ -143,9 +167,12 @@ bool names_summary(std::string_view cell) {
       {"total", "totals",        "subtotal", "sum",       "overall",    "mean",   "average", "avg",   "median",
        "summe", "zwischensumme", "gesamt",   "insgesamt", "mittelwert", "totale", "totaal",  "somme", "moyenne",
        "suma",  "summa",         "razem",    "Итого",     "Всего",      "合計",   "合计",    "总计",  "합계"});
-  if (cell.ends_with(':')) cell.remove_suffix(1);
-  return same_word(cell, "all") || is_one_of(cell.substr(0, cell.find(' ')), words) ||
-         is_one_of(cell.substr(cell.rfind(' ') + 1), words);
+  constexpr auto whole_labels =
+      std::to_array<std::string_view>({"all", "count", "minimum", "maximum", "std", "stdev", "std dev", "Σ", "∑"});
+  constexpr std::string_view marks = " :.-_()*";
+  cell = cell.substr(0, cell.find_last_not_of(marks) + 1);
+  return is_one_of(cell, whole_labels) || is_one_of(cell.substr(0, cell.find_first_of(marks)), words) ||
+         is_one_of(cell.substr(cell.find_last_of(marks) + 1), words);
 }
 
 }  // namespace spry::cli

@@ -23,8 +23,8 @@ bool is_missing_cell(std::string_view cell);
 bool is_word_cell(std::string_view cell);
 /// Whether a number stands by itself in it, as in `about 5`.
 bool mentions_number(std::string_view cell);
-/// A name, a date or a time, and no amount such as `USD 5` or `12%`.
-bool is_label_cell(std::string_view cell);
+/// A name, a date or a time, and no amount such as `USD 5`, `about 5` or `12%`.
+bool is_label_cell(std::string_view cell, bool follows_numbers);
 /// A label such as `Total` or `mean`.
 bool names_summary(std::string_view cell);
 

@@ -15,7 +15,7 @@ namespace {
 /// Unlike `#1,2.5`, `#DIV/0!` or the heading `#,x,y`.
 bool is_comment(std::string_view line) {
   line = without_blanks(line);
-  if (!line.starts_with('#')) return false;
+  if (!line.starts_with('#') || is_missing_cell(line.substr(0, line.find_first_of(",;\t|")))) return false;
   if (line.size() == 1 || line[1] == ' ') return true;
   return std::ranges::any_of(line, [](char letter) { return letter >= 'a' && letter <= 'z'; }) &&
          line.find_first_of("0123456789") == std::string_view::npos && line.find_first_of(",;\t|") != 1;

@@ -38,6 +38,7 @@ void note_cell(ColumnSurvey& column, std::string_view cell, std::size_t row) {
     return;
   }
   column.has_numbers = true;
+  column.whole_count += is_digits(cell) ? 1 : 0;
   column.has_fractions |= is_real || !with_point;
   column.has_long_integers |= cell.size() > digits_that_a_double_holds &&
                               !std::holds_alternative<double>(with_point ? *with_point : *with_comma);
@@ -45,12 +46,16 @@ void note_cell(ColumnSurvey& column, std::string_view cell, std::size_t row) {
   column.shows_comma |= !with_point;
 }
 
-bool is_year(std::string_view cell) { return is_digits(cell) && cell.size() == 4 && cell >= "1800" && cell <= "2100"; }
+bool is_year(std::string_view cell) {
+  if (cell.ends_with(".0")) cell.remove_suffix(2);
+  return is_digits(cell) && cell.size() == 4 && cell >= "1800" && cell <= "2100";
+}
 
 /// How the numbers of a row go on from column to column.
 struct Progression {
   bool is_monotonic = true;
   bool is_even = true;
+  bool is_consecutive = false;
 };
 
 Progression progression_of(const TableRow& row, const std::vector<std::size_t>& columns) {
@@ -65,6 +70,7 @@ Progression progression_of(const TableRow& row, const std::vector<std::size_t>& 
     progression.is_monotonic = step * first_step > 0;
     progression.is_even &= std::abs(step - first_step) < 1e-9 * std::abs(first_step);
   }
+  progression.is_consecutive = progression.is_even && std::abs(first_step) == 1;
   return progression;
 }
 
@@ -84,16 +90,17 @@ class Surveyor {
     survey_.table.separator = stated_separator_ ? *stated_separator_ : find_separator(survey_.table, top_line_);
   }
 
-  TableSurvey run(const Layout* element) {
+  TableSurvey run(const Layout* element, bool is_as_saved) {
     find_head();
     if (element != nullptr && is_number(*element) && splits_numbers(element->scalar)) {
       survey_.table.separator = '\0';
       find_head();
     }
     survey_columns();
+    head_row_names();
     if (!options_.header) {
       require_one_header();
-      require_first_row_is_data(element != nullptr && holds_floats(*element));
+      require_first_row_is_data(is_as_saved && (element == nullptr || !holds_floats(*element)));
     }
     refuse_units();
     align_header();
@@ -140,10 +147,13 @@ class Surveyor {
   }
 
   [[noreturn]] void refuse_without_numbers() const {
-    const TableRow& last = survey_.header;
-    if (last.extent() == 0) bad_request("{} holds no numbers", survey_.table.file);
+    RowReader reader(survey_.table, top_line_);
+    const TableRow* row = reader.next();
+    while (row != nullptr && !mentions_number(row->source)) row = reader.next();
+    if (row == nullptr) row = &survey_.header;
+    if (row->extent() == 0) bad_request("{} holds no numbers", survey_.table.file);
     bad_request("{} holds no numbers: line {} is \"{}\"; write them bare, without units or signs of currency",
-                survey_.table.file, last.line, printable(std::string(last.source.substr(0, 60))));
+                survey_.table.file, row->line, printable(std::string(row->source.substr(0, 60))));
   }
 
   /// Where columns have no names, pandas heads them `,0,1,2`.
@@ -195,6 +205,23 @@ class Surveyor {
     }
   }
 
+  [[nodiscard]] bool lacks_one_heading() const {
+    const TableRow& header = survey_.header;
+    return header.extent() != 0 && header.size() == header.extent() && header.size() + 1 == first_.extent();
+  }
+
+  /// R writes no cell above its row names, and quotes them and its headings but not its numbers.
+  void head_row_names() {
+    TableRow& header = survey_.header;
+    if (!lacks_one_heading() || has_gap_ || !header.source.starts_with('"') || !first_.source.starts_with('"')) return;
+    if (first_.source.ends_with('"') && is_number_cell(first_[header.size()])) return;
+    TableRow shifted = header;
+    shifted.clear();
+    shifted.append("");
+    for (std::size_t column = 0; column < header.size(); ++column) shifted.append(header[column]);
+    header = shifted;
+  }
+
   [[nodiscard]] bool spans_numbers(const TableRow& row) const {
     // pandas gives its row numbers no heading.
     return row.extent() != 0 && std::ranges::all_of(number_columns_, [&](std::size_t column) {
@@ -207,7 +234,7 @@ class Surveyor {
     const TableRow& header = survey_.header;
     if (header.extent() == 0 || is_numbered_header(header) || number_columns_.empty()) return;
     const auto is_heading = [&](std::size_t column) {
-      return is_word_cell(header[column]) && (number_columns_.size() > 1 || !mentions_number(header[column]));
+      return is_word_cell(header[column]) && (number_columns_.size() > 1 || is_label_cell(header[column], true));
     };
     const auto filled = std::ranges::find_if(number_columns_, [&](std::size_t i) { return !header[i].empty(); });
     const bool is_title = filled == number_columns_.end() && has_gap_;
@@ -223,45 +250,54 @@ class Surveyor {
                                           : ""));
   }
 
-  /// Years, column numbers and the steps of a scale are headings too. A table that spry saved from such a buffer is
-  /// never in doubt: it has no labels, and each float in it has a point.
-  [[nodiscard]] bool may_be_headings(bool for_floats) const {
+  /// Years, column numbers and the steps of a scale are headings too.
+  [[nodiscard]] bool may_be_headings() const {
     const bool empty_corner = first_[0].empty() && !second_[0].empty();
     std::vector<std::size_t> columns = number_columns_;
     if (empty_corner) std::erase(columns, 0);
     const auto all = [&](const auto& test) { return std::ranges::all_of(columns, test); };
-    if (second_.extent() == 0 || columns.empty() || spans_numbers(survey_.header)) return false;
+    if (second_.extent() == 0 || columns.empty()) return false;
     if (!all([&](std::size_t i) { return is_number_cell(first_[i]); })) return false;
     const Progression top = progression_of(first_, columns);
-    const bool several = columns.size() > 1;
-    const bool whole = all([&](std::size_t i) { return is_digits(first_[i]); });
-    const bool written_otherwise = all([&](std::size_t i) { return is_digits(first_[i]) != is_digits(second_[i]); });
-    const bool labelled = std::ranges::any_of(survey_.columns, &ColumnSurvey::has_words);
-    if (labelled && several && top.is_monotonic && is_word_cell(first_[0]) &&
-        (written_otherwise || (top.is_even && !progression_of(second_, columns).is_even))) {
-      return true;
-    }
-    if (!whole || empty_corner) return whole;
+    const Progression below = progression_of(second_, columns);
+    const auto has_years = [&](const TableRow& row) { return all([&](std::size_t i) { return is_year(row[i]); }); };
+    // Below other headings, only as a second level of them.
+    if (spans_numbers(survey_.header)) return top.is_consecutive && has_years(first_) && !has_years(second_);
 
     const auto counts_from = [&](const TableRow& row, std::size_t next) {
       return all([&](std::size_t i) { return row[i] == std::to_string(next++); });
     };
     const bool counts = counts_from(first_, 0);
-    const bool years = all([&](std::size_t i) { return is_year(first_[i]); }) &&
-                       !all([&](std::size_t i) { return is_year(second_[i]); });
-    const auto has_fractions = [&](std::size_t i) { return survey_.columns[i].has_fractions; };
-    if (years || (counts && several)) {
-      return labelled || std::ranges::any_of(columns, has_fractions) ||
-             (for_floats && !counts_from(second_, columns.size()));
+    const bool several = columns.size() > 1;
+    const bool whole = all([&](std::size_t i) { return is_digits(first_[i]); });
+    const bool written_otherwise = all([&](std::size_t i) { return is_digits(first_[i]) != is_digits(second_[i]); });
+    const ColumnSurvey& leftmost = survey_.columns[columns[0]];
+    if (is_word_cell(first_[0]) && columns[0] != 0) {
+      if (counts && !leftmost.counts_from_zero) return true;
+      if (top.is_consecutive && (!below.is_consecutive || has_years(first_) != has_years(second_))) return true;
+      if (several && top.is_monotonic && (written_otherwise || (top.is_even && !below.is_even))) return true;
     }
-    return written_otherwise && all(has_fractions) && (counts || (several && top.is_monotonic));
+    if (!whole || empty_corner) return whole;
+    if (has_years(first_) && (!has_years(second_) || (top.is_consecutive && !below.is_consecutive))) return true;
+
+    const auto has_fractions = [&](std::size_t i) { return survey_.columns[i].has_fractions; };
+    if (counts && several) return std::ranges::any_of(columns, has_fractions) || !counts_from(second_, columns.size());
+    // pandas gives every float below its `0` a point.
+    return written_otherwise && all(has_fractions) &&
+           (several ? top.is_monotonic : counts && leftmost.whole_count == 1);
   }
 
-  void require_first_row_is_data(bool for_floats) const {
-    if (!may_be_headings(for_floats)) return;
-    refuse_line(survey_, first_.line,
-                fmt::format("\"{:.60}\" may be headings or data", printable(std::string(first_.source))),
-                fmt::format(R"(",header={}" or ",header=none")", first_.line));
+  /// pandas's `0,1,2` above integers is byte for byte what spry saves from a buffer of them, which must open again.
+  void require_first_row_is_data(bool may_be_saved) {
+    if (!may_be_headings()) return;
+    const std::string row = fmt::format("\"{:.60}\"", printable(std::string(first_.source)));
+    const std::string options =
+        fmt::format(R"(",header={}" or ",header={}")", first_.line,
+                    spans_numbers(survey_.header) ? std::to_string(survey_.header.line) : "none");
+    if (!may_be_saved) refuse_line(survey_, first_.line, row + " may be headings or data", options);
+    survey_.warning =
+        fmt::format("{}:{}: {} is read as data, as spry saves it, but may be headings; after the file's name, add {}",
+                    survey_.table.file, first_.line, row, options);
   }
 
   /// Split at its space, `5 kg` or `2 million` would pass for a number and a label.
@@ -282,17 +318,13 @@ class Surveyor {
     TableRow& header = survey_.header;
     const bool spaced = survey_.table.separator == ' ';
     if (header.extent() == 0) return;
-    if (header.size() + 1 == first_.size() && header.size() == header.extent() && first_.size() == first_.extent() &&
-        header.size() > 1 && survey_.columns[0].counts_from_one) {
-      // R writes no cell above its row numbers.
-      TableRow shifted = header;
-      shifted.clear();
-      shifted.append("");
-      for (std::size_t column = 0; column < header.size(); ++column) shifted.append(header[column]);
-      header = shifted;
+    const bool numbered = survey_.columns[0].counts_from_zero || survey_.columns[0].counts_from_one;
+    if (lacks_one_heading() && !has_gap_ && (header.size() > 1 || (spaced && numbered))) {
+      refuse_heading_count(
+          fmt::format(R"(, or ",skip={},columns=2-" if the first column names the rows)", header.line));
     }
-    if (spaced && header.size() > first_.size()) {
-      // Its headings have spaces in them.
+    if (spaced && header.size() != first_.size()) {
+      // It is a title, or its headings have spaces in them.
       survey_.columns.resize(first_.size());
       header = {};
     } else if (spans_numbers(header) || options_.header) {
@@ -302,12 +334,17 @@ class Surveyor {
       survey_.first_line = reader.next()->line;
     } else if (header.extent() == 1) {
       header = {};
-    } else if (!spaced && header.size() < first_.extent()) {
-      refuse_line(
-          survey_, header.line,
-          fmt::format("there are {} headings, but {} values on line {}", header.size(), first_.extent(), first_.line),
-          fmt::format(R"(",skip={}" if it is a title)", header.line));
+    } else if (header.size() < first_.extent()) {
+      refuse_heading_count("");
     }
+  }
+
+  [[noreturn]] void refuse_heading_count(std::string_view other_way) const {
+    const TableRow& header = survey_.header;
+    refuse_line(
+        survey_, header.line,
+        fmt::format("there are {} headings, but {} values on line {}", header.size(), first_.extent(), first_.line),
+        fmt::format(R"(",skip={}" if it is a title{})", header.line, other_way));
   }
 
   const TableOptions& options_;
@@ -324,8 +361,8 @@ class Surveyor {
 }  // namespace
 
 TableSurvey survey_table(std::string_view text, std::string_view file, const TableOptions& options,
-                         const Layout* element) {
-  return Surveyor(text, file, options).run(element);
+                         const Layout* element, bool is_as_saved) {
+  return Surveyor(text, file, options).run(element, is_as_saved);
 }
 
 void refuse_line(const TableSurvey& survey, std::size_t line, std::string_view problem, std::string_view options) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/console.hpp"
 #include "cli/data/words.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -44,6 +45,28 @@ Picture with_packed_colours(Picture picture, const std::vector<double>& words, b
   return picture;
 }
 
+/// Then integers are taken for codes out of 255, which would look black and transparent among 16-bit ones.
+bool comes_from_8_bits(const PictureHints& hints) { return hints.any_is_picture && !hints.any_has_16_bits; }
+
+/// Values up to 65535 are more often grey codes than colours without blue, unless colours were given. Beside a 16-bit
+/// grey picture, larger ones may be codes that overflowed, unless all are opaque colours.
+bool looks_like_colours(double least, double most, const PictureHints& hints) {
+  if (hints.packing == Packing::none && hints.any_has_16_bits) return least >= 0xFF000000;
+  return most > (hints.packing != Packing::none && !hints.any_has_16_bits ? 0xFF : 0xFFFF);
+}
+
+/// A float is clamped, as in a normalised target. That is said where it changes a code.
+void warn_of_clamping(const Picture& picture, const std::string& name, const std::string& file) {
+  const float margin = 0.5F / static_cast<float>(picture.largest_code);
+  const auto is_clamped = [&](float sample) { return !(sample >= -margin && sample <= 1 + margin); };
+  if (const auto count = std::ranges::count_if(picture.samples, is_clamped)) {
+    print_message(fmt::format(
+        "warning: {} of the samples of {} are clamped to the range from 0 to 1 in {}; save it as .npy to keep them, or "
+        "add \",bits={}\" to the file's name if that is meant\n",
+        count, name, file, picture.largest_code > 0xFF && extension_of(file) == ".png" ? 16 : 8));
+  }
+}
+
 /// Whether the result's type, or what it was made from, has more than a byte's worth in each sample.
 bool has_16_bits(const Result& result, ScalarType type, const PictureHints& hints) {
   if (result.texture) {
@@ -52,7 +75,8 @@ bool has_16_bits(const Result& result, ScalarType type, const PictureHints& hint
     if (format.name.ends_with("16unorm") || format.name.ends_with("16uint")) return true;
   }
   if (type.bits == 8) return false;
-  return type.kind == ScalarKind::floating ? hints.any_has_16_bits : type.bits == 16 || hints.own_has_16_bits;
+  if (type.kind == ScalarKind::floating) return hints.any_has_16_bits;
+  return hints.own_has_16_bits || (type.bits == 16 && !comes_from_8_bits(hints));
 }
 
 }  // namespace
@@ -96,19 +120,18 @@ Picture picture_of(const Result& result, const PictureHints& hints, const std::s
   const bool is_word = integers && type.bits == 32 && picture.channels == 1;
   if (request.packed && !is_word)
     bad_request("{} cannot be saved packed, which takes one 32-bit integer a pixel", name);
-  // Values up to 65535 are more often grey codes than colours without blue, unless colours were given.
-  const double largest_grey = hints.packing != Packing::none && !hints.any_has_16_bits ? 0xFF : 0xFFFF;
   const bool looks_packed = is_word && !result.texture && type.kind == ScalarKind::unsigned_integer &&
-                            most > (hdr ? 0x1p24 - 1 : largest_grey);
+                            (hdr ? most >= 0x1p24 : looks_like_colours(least, most, hints));
   if (request.packed || (looks_packed && request.bits == 0)) {
     return with_packed_colours(picture, values, hints.packing == Packing::transparent_colours);
   }
 
-  const bool grows = integers && most > 0xFF && extension_of(file) == ".png";
+  const bool grows = integers && most > 0xFF && extension_of(file) == ".png" && !comes_from_8_bits(hints);
   if (request.bits != 0 ? request.bits == 16 : grows || has_16_bits(result, type, hints)) picture.largest_code = 0xFFFF;
   if (integers && request.bits == 0 && (least < 0 || (most > picture.largest_code && !hdr))) {
-    bad_request(R"({} holds {}, which {} cannot; save it as .npy, or add ",bits=8" to the file's name to clamp it{})",
-                name, least < 0 ? least : most, file, is_word ? R"(, or ",packed" for colours)" : "");
+    bad_request(
+        R"({} holds {}, which {} cannot; save it as .npy, or add ",bits=8" or ",bits=16" to the file's name to clamp it to those{})",
+        name, least < 0 ? least : most, file, is_word ? R"(, or ",packed" for colours)" : "");
   }
   const bool red_green = picture.channels == 2;
   const bool srgb = result.texture && result.texture->options().format.ends_with("-srgb") && !hdr;
@@ -121,6 +144,7 @@ Picture picture_of(const Result& result, const PictureHints& hints, const std::s
     if (red_green && i % 2 == 1) picture.samples.push_back(0);
   }
   if (red_green) picture.channels = 3;
+  if (!hdr && request.bits == 0) warn_of_clamping(picture, name, file);
   return picture;
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <new>
 
+#include "cli/console.hpp"
 #include "cli/data/images.hpp"
+#include "cli/data/words.hpp"
 #include "cli/options.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -86,8 +88,10 @@ LayoutPtr Workspace::variable_layout(const std::string& name) const {
 
 BufferInput Workspace::input(const std::string& text, const std::string& name, const LayoutPtr& layout) const {
   const DeviceInfo& device = runtime_.device();
-  return read_buffer_input(text, name, layout, device.limits.storage_buffer_bytes,
-                           {pointees_, device.kind == DeviceKind::cpu});
+  BufferInput given = read_buffer_input(text, name, layout, device.limits.storage_buffer_bytes,
+                                        {pointees_, device.kind == DeviceKind::cpu});
+  if (!given.warning.empty()) print_message(fmt::format("warning: {}\n", given.warning));
+  return given;
 }
 
 BufferInput Workspace::given_input(const std::string& text, const std::string& name, const LayoutPtr& layout) {
@@ -101,6 +105,7 @@ void Workspace::add(const std::string& name, const std::string& text, Bindings& 
   const Binding& binding = *parameter.binding;
   const std::uint32_t element = parameter.element.value_or(0);
   if (gives_16_bit_picture(text)) given_16_bits_.insert(&binding);
+  hints_.any_is_picture |= is_picture_extension(extension_of(split_options(text).value));
   if (binding.count && !parameter.element) {
     if (parameter.layout && text.starts_with('[')) {
       given.set(name, read_data(text, name, nullptr).value);
@@ -118,7 +123,7 @@ void Workspace::add(const std::string& name, const std::string& text, Bindings& 
     const LayoutPtr pointee = without_block(parameter.pointee);
     given.set(name, *add_resident({&binding, element, parameter.members}, pointee, name, text).resident);
   } else {
-    const auto [value, shape, packing] = given_input(text, name, parameter.layout);
+    const auto [value, shape, packing, warning] = given_input(text, name, parameter.layout);
     if (parameter.used) {
       held_[{&binding, element, {}}].shapes[parameter.members] = shape;
     } else {
@@ -170,7 +175,7 @@ Value Workspace::add_texel_buffer(const Parameter& parameter, const std::string&
 
 Workspace::Held& Workspace::add_resident(const Key& key, LayoutPtr layout, const std::string& name,
                                          const std::string& text) {
-  const auto [value, shape, packing] = given_input(text, name, layout);
+  const auto [value, shape, packing, warning] = given_input(text, name, layout);
   return held_[key] = {.resident = AnyResident(value), .layout = std::move(layout), .shapes = {{Members{}, shape}}};
 }
 
@@ -273,7 +278,7 @@ Result Workspace::interpret(const std::string& name, const std::string& text) co
   for (const std::size_t member : members) layout = layout->members[member].layout;
   // For an expectation, `zeros` alone stands for as many as there are.
   const bool all_zero = text == "zeros" && layout->element;
-  const auto [value, shape, packing] =
+  const auto [value, shape, packing, warning] =
       input(all_zero ? fmt::format("zeros:{}", product(shape_of(name))) : text, name, layout);
   return {value.packed(layout, name), shape};
 }

@@ -30,6 +30,7 @@ struct Result {
 
 /// What the pictures that were given say about one that is saved.
 struct PictureHints {
+  bool any_is_picture = false;
   bool any_has_16_bits = false;
   bool own_has_16_bits = false;  // The one that was given for the same binding.
   Packing packing = Packing::none;
