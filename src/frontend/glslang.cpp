@@ -9,6 +9,7 @@
 #include <list>
 
 #include "frontend/binding_numbers.hpp"
+#include "frontend/constant_defaults.hpp"
 #include "frontend/deep_stack.hpp"
 #include "frontend/detect.hpp"
 #include "frontend/glslang_log.hpp"
@@ -54,12 +55,15 @@ struct Job {
   bool is_shadertoy = false;
   bool may_wrap_uniforms = false;  // OpenGL's loose uniforms go into a block, unless Vulkan's rules were asked for.
   bool wraps_uniforms = false;
+  ConstantDefaults defaults{};
 };
 
 /// glslang is built without exceptions, so none may pass through it.
 class Includer : public glslang::TShader::Includer {
  public:
-  explicit Includer(Includes& includes) : includes_(includes) { includes.restart(); }
+  Includer(Includes& includes, const ConstantDefaults& defaults) : includes_(includes), defaults_(defaults) {
+    includes.restart();
+  }
 
   IncludeResult* includeSystem(const char* name, const char* includer, std::size_t depth) override {
     if (failure_) return nullptr;
@@ -68,6 +72,7 @@ class Includer : public glslang::TShader::Includer {
       std::optional<Includes::File> file = includes_.find(name, includer);
       if (!file) return nullptr;
       bytes_ += file->text.size();
+      file->text = with_literal_defaults(file->text, defaults_);
       const Includes::File& kept = files_.emplace_back(std::move(*file));
       return &results_.emplace_back(kept.path, kept.text.data(), kept.text.size(), nullptr);
     } catch (...) {
@@ -96,6 +101,7 @@ class Includer : public glslang::TShader::Includer {
   }
 
   Includes& includes_;
+  const ConstantDefaults& defaults_;
   std::size_t bytes_ = 0;
   std::list<Includes::File> files_;
   std::list<IncludeResult> results_;
@@ -153,7 +159,7 @@ std::optional<std::vector<std::uint32_t>> run_glslang(const Job& job, Includes& 
   shader.setAutoMapLocations(true);
   set_target(shader, job);
   if (job.wraps_uniforms) shader.setEnvInputVulkanRulesRelaxed();
-  Includer includer(includes);
+  Includer includer(includes, job.defaults);
   const bool parsed = shader.parse(GetDefaultResources(), default_version, false, messages, includer);
   includer.rethrow();
   if (!parsed) {
@@ -181,6 +187,26 @@ spirv::Module compile(const Job& job, Includes& includes) {
   // Numbers are handed out only where some are missing, so that the author's own are never moved.
   if (auto words = run_glslang(job, includes, false)) return spirv::read_words(std::move(*words), job.name);
   return separate_bindings(spirv::read_words(*run_glslang(job, includes, true), job.name), false);
+}
+
+/// Compiles again where the result shows one of glslang's faults.
+spirv::Module compile_around_faults(Job job, Includes& includes) {
+  spirv::Module module = compile(job, includes);
+  // Cooperative matrices need Vulkan's memory model, which glslang chooses only where a variable holds one.
+  const bool lacks_model = module.declares(spirv::recent::capability_cooperative_matrix) &&
+                           !module.declares(spv::CapabilityVulkanMemoryModel);
+  job.defaults = borrowed_defaults(module);
+  if (!lacks_model && job.defaults.empty()) return module;
+  if (lacks_model) job.preamble += "#pragma use_vulkan_memory_model\n";
+  job.text = with_literal_defaults(job.text, job.defaults);
+  module = compile(job, includes);
+  if (const ConstantDefaults left = borrowed_defaults(module); !left.empty()) {
+    unsupported(
+        "{}: the default of the constant \"{}\", or of one declared from it, is another specialisation constant, "
+        "which cannot be mended inside a macro; give it a number",
+        job.name, left.begin()->first);
+  }
+  return module;
 }
 
 Job plan(const std::string& text, const std::string& name, const Environment& target, const LoadOptions& options) {
@@ -228,14 +254,7 @@ spirv::Module compile_with_glslang(const std::string& text, const std::string& n
   }
   Includes includes(options.include_folders);
   std::optional<spirv::Module> module;
-  on_deep_stack([&] { module = compile(job, includes); });
-  // Cooperative matrices need Vulkan's memory model, which glslang chooses only where a variable holds one.
-  if (module->declares(spirv::recent::capability_cooperative_matrix) &&
-      !module->declares(spv::CapabilityVulkanMemoryModel)) {
-    Job modelled = job;
-    modelled.preamble += "#pragma use_vulkan_memory_model\n";
-    on_deep_stack([&] { module = compile(modelled, includes); });
-  }
+  on_deep_stack([&] { module = compile_around_faults(job, includes); });
   if (job.is_shadertoy) module = with_variables_zeroed(*module);
   const std::string record = includes.record();
   const std::string_view bytes(reinterpret_cast<const char*>(module->words().data()),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "spirv/tools_age.hpp"
 #include "support/error.hpp"
 #include "support/split.hpp"
 
@@ -51,7 +52,7 @@ void refuse_with_log(std::string_view log, const std::string& name, std::string_
     report += fmt::format("{}{}{}{}", shown++ == 0 ? "" : "\n", placed ? "" : name + ": ", line, quote);
   }
   if (report.empty()) report = fmt::format("{}: {}", name, log.substr(0, longest_shown));
-  throw Error(ErrorKind::program, report);
+  throw Error(ErrorKind::program, report + spirv::note_on_outdated_tools());
 }
 
 }  // namespace spry::frontend
