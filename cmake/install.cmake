@@ -35,7 +35,7 @@ install(FILES src/cli/completion/spry.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/
 install(FILES src/cli/completion/spry.zsh RENAME _spry COMPONENT command
         DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 
-install(FILES README.md LICENSE TYPE DOC COMPONENT command)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC COMPONENT command)
 install(DIRECTORY docs examples TYPE DOC COMPONENT command PATTERN CMakeLists.txt EXCLUDE)
 
 write_basic_package_version_file(spry-config-version.cmake COMPATIBILITY SameMajorVersion)
