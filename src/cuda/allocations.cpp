@@ -5,6 +5,7 @@
 #include <span>
 
 #include "cuda/context.hpp"
+#include "cuda/image.hpp"
 #include "spry/error.hpp"
 
 namespace spry::cuda {
@@ -82,19 +83,38 @@ Mirror* Allocations::find_mirror(const void* host) {
   return mirror != nullptr && number(host) - number(mirror->host) < mirror->size ? mirror : nullptr;
 }
 
+Mirror* Allocations::mirror_around(const void* address) {
+  const auto reach = [](const Mirror& mirror) { return mirror.use == Use::managed ? managed_gap - 1 : 0; };
+  Mirror* before = last_before(mirrors_, address);
+  if (before != nullptr && number(address) - number(before->host) <= before->size + reach(*before)) return before;
+  const auto after = mirrors_.upper_bound(number(address));
+  return after != mirrors_.end() && after->first - number(address) <= reach(after->second) ? &after->second : nullptr;
+}
+
 void* Allocations::device_address(const Runtime& runtime, void* address) {
-  Mirror* mirror = find_mirror(address);
+  Mirror* mirror = mirror_around(address);
   if (mirror == nullptr) return address;
+  // Where two touch, the end of one is the start of the other, and only the host's addresses compare rightly.
+  if (find_mirror(mirror->host - 1) != nullptr || find_mirror(mirror->host + mirror->size) != nullptr) return address;
   if (!mirror->twin) mirror->twin = runtime.allocate(mirror->size);
   return reinterpret_cast<void*>(mirror->twin->address() + (number(address) - number(mirror->host)));
 }
 
 std::byte* Allocations::in_mirror(std::uint64_t address, std::uint64_t size) const {
-  const Mirror* mirror = last_before(mirrors_, reinterpret_cast<const void*>(address));
-  if (mirror == nullptr) return nullptr;
-  const std::uint64_t offset = address - number(mirror->host);
-  if (size > mirror->size || offset > mirror->size - size) return nullptr;
-  return (mirror->twin_bytes != nullptr ? mirror->twin_bytes : mirror->host) + offset;
+  const auto at_host_address = [&](std::uint64_t host) -> std::byte* {
+    const Mirror* mirror = last_before(mirrors_, reinterpret_cast<const void*>(host));
+    if (mirror == nullptr) return nullptr;
+    const std::uint64_t offset = host - number(mirror->host);
+    if (size > mirror->size || offset > mirror->size - size) return nullptr;
+    return (mirror->twin_bytes != nullptr ? mirror->twin_bytes : mirror->host) + offset;
+  };
+  if (std::byte* bytes = at_host_address(address)) return bytes;
+  // An argument such as `b - 1000` may have lain in `a`, and so have been moved to the twin of that.
+  for (const auto& [start, mirror] : mirrors_) {
+    if (mirror.twin_bytes == nullptr) continue;
+    if (std::byte* bytes = at_host_address(address - number(mirror.twin_bytes) + start)) return bytes;
+  }
+  return nullptr;
 }
 
 void Allocations::fill_twins() {

@@ -50,9 +50,10 @@ class Allocations {
   bool add_mirror(const Mirror& mirror);
   bool remove_mirror(const void* host);
   Mirror* find_mirror(const void* host);
-  /// The address by which kernels reach a byte; unchanged outside mirrors.
+  /// The address by which kernels reach a byte. It is unchanged unless it clearly belongs to one mirror.
   void* device_address(const Runtime& runtime, void* address);
-  /// During a launch, where a kernel finds bytes of a mirror that it names by the host's address; else null.
+  /// During a launch, where a kernel finds bytes of a mirror that it names by the host's address, or has reached from
+  /// another's twin; else null.
   [[nodiscard]] std::byte* in_mirror(std::uint64_t address, std::uint64_t size) const;
   void fill_twins();
   void copy_twins_back();
@@ -66,6 +67,9 @@ class Allocations {
   Bytes locate(const void* address, std::size_t size, bool on_device);
 
  private:
+  /// The one that an address is in or at the end of, or in whose gap it lies.
+  Mirror* mirror_around(const void* address);
+
   std::map<std::uintptr_t, Allocation> allocations_;
   std::map<std::uintptr_t, Mirror> mirrors_;
 };

@@ -34,6 +34,9 @@ constexpr std::string_view initialised_variable = "initialised ";  ///< A manage
 constexpr std::string_view link_suffix = "link ";
 }  // namespace note
 
+/// The unused bytes on either side of a managed variable in the host's code. A pointer into them is that variable's.
+constexpr std::size_t managed_gap = 2048;
+
 constexpr std::string_view module_state_name = "__spry_module";
 
 /// As C++ spells it, with a function's parameters.

@@ -1,8 +1,11 @@
 #include "cli/cc/cuda_globals.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "cuda/image.hpp"
+#include "support/split.hpp"
 
 namespace spry::cli::cc {
 
@@ -27,6 +30,21 @@ bool is_built_in(std::string_view name) {
 std::string source_name(const std::string& name) {
   const std::string spelt = cuda::as_in_source(name.substr(0, name.find('.')));
   return spelt.substr(0, spelt.find('('));
+}
+
+std::string with_managed_gaps(std::string_view listing) {
+  std::string spaced;
+  const auto add_gap = [&] {
+    spaced += fmt::format("@spry.gap.{} = private global [{} x i8] zeroinitializer, section \"spry_managed\"\n",
+                          spaced.size(), cuda::managed_gap);
+  };
+  while (!listing.empty()) {
+    const Global line{.head = std::string(take_until(listing, '\n'))};
+    if (is_managed(line)) add_gap();
+    spaced += line.head + '\n';
+    if (is_managed(line)) add_gap();
+  }
+  return spaced;
 }
 
 }  // namespace spry::cli::cc

@@ -9,6 +9,8 @@
 namespace spry::cli::cc {
 
 bool is_managed(const Global& global);
+/// The host's LLVM IR with `cuda::managed_gap` on either side of each managed variable.
+std::string with_managed_gaps(std::string_view listing);
 bool is_shared(const Global& global);
 bool starts_as_zero(const Global& variable);
 /// Whether the device itself provides the function of this name.

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "cli/cc/clang_messages.hpp"
+#include "cli/cc/cuda_globals.hpp"
 #include "cli/cc/device_code.hpp"
 #include "cli/cc/device_survey.hpp"
 #include "cli/cc/odd_integers.hpp"
@@ -247,7 +248,13 @@ fs::path Toolchain::compile_cuda(const std::string& source, const fs::path& fina
   const fs::path image = write(std::string(reinterpret_cast<const char*>(&header), sizeof header) + code.module +
                                code.notes + code.unoptimised);
   words = words + Words{"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", image.string()};
-  return finish(run(words + host_options(false, final_output) + Words{source}), source);
+  words = words + host_options(false, final_output) + Words{source};
+  if (!contains("\n" + code.notes, fmt::format("\n{}", cuda::note::managed_variable)))
+    return finish(run(words), source);
+  const std::string listing = with_managed_gaps(read_file(finish(run(words + Words{"-S", "-emit-llvm"}), source)));
+  return finish(run(options_.host_options + Words{"-c", "-fPIC", "-w", "-Xclang", "-disable-llvm-passes", "-x", "ir",
+                                                  write(listing, ".ll").string()}),
+                source);
 }
 
 fs::path Toolchain::compile_host_code(const std::string& source, bool is_c, const fs::path& final_output) {

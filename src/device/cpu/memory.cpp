@@ -20,6 +20,17 @@ std::uint64_t physical_memory() {
   return static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::sysconf(_SC_PAGESIZE);
 }
 
+/// Where to ask for the next memory with margins. The places are further apart than an `int` index of floats reaches,
+/// so a wild access meets no other allocation, and freed addresses come back late. Where one is taken the system
+/// chooses, and merges neighbours, which keeps a program with very many allocations within the limit on mappings.
+void* next_lonely_place() {
+  constexpr std::uint64_t first = std::uint64_t{1} << 45;
+  constexpr std::uint64_t spacing = (std::uint64_t{9} << 30) + 74565 * page;  // No round index is a multiple of it.
+  constexpr std::uint64_t places = 4096;
+  static std::atomic<std::uint64_t> taken = 0;
+  return reinterpret_cast<void*>(first + taken++ % places * spacing);
+}
+
 }  // namespace
 
 Memory::Memory(std::uint64_t size, std::uint64_t margin) : size_(size) {
@@ -29,7 +40,8 @@ Memory::Memory(std::uint64_t size, std::uint64_t margin) : size_(size) {
   if (!mapped) {
     start = std::calloc(total, 1);
   } else if (size < physical_memory()) {
-    start = ::mmap(nullptr, total, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    start = ::mmap(margin != 0 ? next_lonely_place() : nullptr, total, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   }
   if (start == nullptr || start == MAP_FAILED)
     bad_request("there is not enough memory for {} MiB on the CPU device", size >> 20);

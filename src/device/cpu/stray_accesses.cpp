@@ -52,13 +52,17 @@ std::byte* StrayAccesses::resolve(const StrayAccess& access, std::uint64_t offse
   if (offset < access.size) return reinterpret_cast<std::byte*>(access.base + offset);
   if (!has_wrapped(access, offset)) {
     const std::uint64_t margin = margin_of(access.size);
-    if (access.size != 0 && offset + margin <= access.size + 2 * margin) return nullptr;
     if ((access.site.flags & StrayAccess::in_scratch) == 0) {
       const std::uint64_t address = access.base + offset;
-      if (const std::size_t index = allocations_.find(address); index < allocations_.ranges.size())
-        return pointer_into(allocations_.ranges[index], address, allocations_.has_margins ? 1 : access.site.bytes);
+      if (const std::size_t index = allocations_.find(address); index < allocations_.ranges.size()) {
+        std::byte* const pointer =
+            pointer_into(allocations_.ranges[index], address, allocations_.has_margins ? 1 : access.site.bytes);
+        // Another object's margin excuses only a pointer that has none of its own.
+        if (pointer != nullptr || access.size == 0) return pointer;
+      }
       if (std::byte* pointer = outside_allocations(access, address)) return pointer;
     }
+    if (access.size != 0 && offset + margin <= access.size + 2 * margin) return nullptr;
   }
   if ((access.site.flags & StrayAccess::traps) != 0 && !has_fault_.exchange(true)) {
     fault_ = {.base = access.base, .size = access.size, .offset = offset, .site = access.site, .file = access.file};

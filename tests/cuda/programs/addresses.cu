@@ -168,6 +168,32 @@ void check_the_hosts_memory() {
   EXPECT(registered[0] == 7 && registered[1] == 8 && flags[0] == 7 && flags[1] == 8);
 }
 
+__managed__ int first[4096], second[4096], third[4096];
+
+__global__ void number(int* v, int shift) { v[shift + (int)threadIdx.x] = threadIdx.x + 1; }
+
+__global__ void sum_both_ways(const int* begin, const int* end, int* out) {
+  out[0] = end - begin;
+  for (int i = 1; i <= 4; ++i) out[1] += begin[i - 1] + end[-i];
+}
+
+void check_neighbours_on_the_host() {
+  static int halves[2][4096], alone[4097];
+  for (int* v : {halves[0], halves[1], alone}) EXPECT_OK(cudaHostRegister(v, sizeof halves[0], 0));
+  for (int* v : {first, second, third, halves[0], halves[1], alone}) {
+    for (const int shift : {1, 3000, -4096, -6000}) {
+      std::fill_n(v, 4, 0);
+      number<<<1, 4>>>(v - shift, shift);
+      EXPECT_OK(cudaDeviceSynchronize());
+      EXPECT(v[0] == 1 && v[3] == 4);
+    }
+    int* const out = zeros<int>(2);
+    v[4095] = 100;
+    sum_both_ways<<<1, 1>>>(v, v + 4096, out);
+    EXPECT_VALUES(out, std::vector<int>{4096, 110});
+  }
+}
+
 // No barrier and nothing volatile: it counts on the warp's step alone.
 __global__ void warp_sum(int width, int* out) {
   __shared__ int partial[32];
@@ -183,6 +209,7 @@ int main() {
   check_harmless_accesses();
   check_ends_that_are_inside_a_word();
   check_the_hosts_memory();
+  check_neighbours_on_the_host();
   int* const sum = zeros<int>(1);
   warp_sum<<<1, 32>>>(32, sum);
   EXPECT_VALUES(sum, std::vector<int>{31 * 32 / 2});

@@ -65,6 +65,23 @@ int* freed() {
   EXPECT_FAULT(kernel<<<1, 32>>>(on_heap.data(), 0, zeros<int>(64))); \
   EXPECT_FAULT(kernel<<<1, 32>>>(zeros<int>(64), 1L << 32, zeros<int>(64)))
 
+int* among_others(int count) {
+  int* all[9];
+  for (int*& v : all) v = zeros<int>(count);
+  return all[4];
+}
+
+void check_that_other_allocations_hide_nothing() {
+  for (const long at : {-20000, -9000, 9000, 20000}) EXPECT_FAULT(store_one<<<1, 1>>>(among_others(16), at, nullptr));
+  EXPECT_FAULT(store_one<<<1, 1>>>(among_others(1 << 18), 3 << 17, nullptr));
+  int* stale = nullptr;
+  int* fresh = nullptr;
+  EXPECT_OK(cudaMalloc(&stale, 100 << 20));
+  EXPECT_OK(cudaFree(stale));
+  EXPECT_OK(cudaMalloc(&fresh, 100 << 20));
+  EXPECT_FAULT(store_one<<<1, 1>>>(stale, 0, nullptr));
+}
+
 void check_a_forked_child() {
   int* const v = zeros<int>(1 << 16);
   store<<<64, 1024>>>(v, 0, nullptr);
@@ -100,6 +117,7 @@ int main() {
   EXPECT_FAULT(unsized<<<1, 32>>>());
   EXPECT_FAULT(past_shared<<<1, 32>>>(zeros<int>(32), 1 << 20));
   EXPECT(on_stack == 0 && on_heap == std::vector<int>(64));
+  check_that_other_allocations_hide_nothing();
   check_a_forked_child();
   return failures != 0;
 }
