@@ -75,6 +75,13 @@ TEST_P(NextDevice, TakesABufferPastTheRange) {
             fmt::format("v = [{}]\n", count));
 }
 
+TEST_P(NextDevice, GetsTheValuesThatCameThroughAPipe) {
+  scratch.write("s.comp", shader_with("layout(binding = 1) uniform isampler2D t;", "v[0] += textureSize(t, 0).x;"));
+  EXPECT_EQ(
+      with_cpu("ln -s /dev/stdin v.json; echo [7] | spry run s.comp v=v.json t=zeros:20000x1 --groups 1 --print v"),
+      "v = [20007]\n");
+}
+
 TEST_P(NextDevice, TakesAPictureThatIsTooWide) {
   scratch.write("toy.glsl", "void mainImage(out vec4 color, vec2 at) { color = vec4(iResolution.x == 20000.0); }");
   EXPECT_THAT(after_refusal("spry render toy.glsl --size 20000x1 --print @0"),

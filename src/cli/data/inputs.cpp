@@ -9,6 +9,7 @@
 
 #include "cli/data/csv.hpp"
 #include "cli/data/npy.hpp"
+#include "cli/data/value_file.hpp"
 #include "cli/data/words.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -26,7 +27,7 @@ bool is_table_extension(std::string_view extension) {
   return extension == ".csv" || extension == ".tsv" || extension == ".txt";
 }
 
-std::string read_text(const std::string& file) { return decode_text(read_file(file, largest_text_file), file); }
+std::string read_text(const std::string& file) { return decode_text(read_value_file(file, largest_text_file), file); }
 
 /// Floats take as many random bits as they can hold, so none rounds up to one.
 void store_random(ScalarType type, std::uint64_t bits, std::byte* target) {
@@ -117,18 +118,18 @@ Data read_data_file(const std::string& text, const std::string& name, const Layo
   const std::string extension = extension_of(file);
   Data data{.file = file};
   if (extension == ".npy") {
-    data.value = in_member_order(read_npy(read_file(file), file), element, file);
+    data.value = in_member_order(read_npy(read_value_file(file), file), element, file);
   } else if (extension == ".json") {
     data.value = read_json(read_text(file), file);
   } else if (is_table_extension(extension)) {
     const Table table =
-        read_csv(read_file(file, largest_text_file), file, {name.substr(name.rfind('.') + 1), element}, options);
+        read_csv(read_value_file(file, largest_text_file), file, {name.substr(name.rfind('.') + 1), element}, options);
     data.value = table.numbers;
     data.warning = table.warning;
   } else if (is_picture_extension(extension)) {
-    data.picture = read_picture(read_file(file), file);
+    data.picture = read_picture(read_value_file(file), file);
   } else {
-    const std::string bytes = read_file(file);
+    const std::string bytes = read_value_file(file);
     data.value = raw_bytes(std::as_bytes(std::span(bytes)));
   }
   return data;

@@ -90,7 +90,7 @@ class Render {
 
   ExitStatus perform() {
     const std::vector<Module> modules = load();
-    return session_.on_preferred_device(assignments_, [&](const Runtime& runtime) {
+    return session_.on_preferred_device([&](const Runtime& runtime) {
       Render attempt = *this;  // Drawing changes the values and the canvas.
       return session_.naming_files(
           [&] { return attempt.draw(runtime, session_.compile([&] { return attempt.build(runtime, modules); })); });

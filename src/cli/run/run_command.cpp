@@ -80,7 +80,7 @@ ExitStatus ComputeJob::perform(Session& session, const std::string& file,
   if (!local.empty()) compute.workgroup_size = parse_axes(local, "--local", 1);
   const Module module = session.load(options.source, file);
   refuse_drawing_stages(module);
-  return session.on_preferred_device(assignments, [&](const Runtime& runtime) {
+  return session.on_preferred_device([&](const Runtime& runtime) {
     const Program program = session.compile([&] { return runtime.load(module); });
     const ComputePipeline pipeline = session.compile([&] { return program.compute(compute); });
     const bool is_kernel = pipeline.entry().stage == Stage::kernel;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <filesystem>
 #include <mutex>
 
 #include "cli/console.hpp"
@@ -31,13 +29,6 @@ std::string labelled(const std::string& label, std::string_view text) {
     text.remove_prefix(length);
   }
   return lines;
-}
-
-/// Whether a NAME=VALUE word names a pipe or the like, which cannot be read a second time.
-bool names_stream(const std::string& word) {
-  const std::string value = word.substr(word.find('=') + 1);
-  std::error_code ignored;
-  return std::filesystem::is_other(value.substr(0, value.find(',')), ignored);
 }
 
 }  // namespace
@@ -129,8 +120,7 @@ Module Session::load(const SourceOptions& source, const std::string& file) {
   }));
 }
 
-ExitStatus Session::on_preferred_device(std::span<const std::string> values,
-                                        const std::function<ExitStatus(const Runtime&)>& job) {
+ExitStatus Session::on_preferred_device(const std::function<ExitStatus(const Runtime&)>& job) {
   std::exception_ptr first_refusal;
   for (auto runtime = std::optional(create_runtime(runtime_options_)); runtime; runtime = runtime->fallback()) {
     log_->listen(true);
@@ -139,7 +129,7 @@ ExitStatus Session::on_preferred_device(std::span<const std::string> values,
     } catch (const Error& error) {
       // A user's mistake is refused everywhere, so it ends with the message that a machine without a GPU gives.
       if (!is_refusal(error.kind()) || runtime->device().kind == DeviceKind::cpu) throw;
-      if (has_run_ || !log_->is_empty() || std::ranges::any_of(values, names_stream)) throw;
+      if (has_run_ || !log_->is_empty()) throw;
       if (!first_refusal) first_refusal = std::current_exception();
     }
     log_->listen(false);

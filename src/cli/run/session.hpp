@@ -56,9 +56,8 @@ class Session {
   /// Loads and validates.
   Module load(const SourceOptions& source, const std::string& file);
   /// Calls `job` for the first preferred device that has what the loaded modules need, and again for the next one
-  /// whenever a GPU refuses it before it has run. `values` are the NAME=VALUE words that it reads.
-  ExitStatus on_preferred_device(std::span<const std::string> values,
-                                 const std::function<ExitStatus(const Runtime&)>& job);
+  /// whenever a GPU refuses it before it has run.
+  ExitStatus on_preferred_device(const std::function<ExitStatus(const Runtime&)>& job);
 
   /// Repeats `call`, then prints, saves and compares what the options ask for, and reports any findings.
   ExitStatus finish(const Runtime& runtime, Workspace& workspace, const OutputOptions& options,

@@ -5,6 +5,7 @@
 
 #include "cli/console.hpp"
 #include "cli/data/images.hpp"
+#include "cli/data/value_file.hpp"
 #include "cli/data/words.hpp"
 #include "cli/options.hpp"
 #include "support/error.hpp"
@@ -258,7 +259,7 @@ Result Workspace::read(const std::string& name) const {
 Result Workspace::interpret_like(const Texture& model, const ImageType& type, const std::string& name,
                                  const std::string& text) const {
   if (extension_of(text) == ".bin") {
-    const std::string bytes = read_file(text);
+    const std::string bytes = read_value_file(text);
     Texture texture = runtime_.texture(model.options());
     texture.write_bytes(std::as_bytes(std::span(bytes)));
     return result_of(texture);
