@@ -40,6 +40,9 @@ constexpr std::string_view opencl_extensions =
 /// On a device without doubles, `2.0` is a float. Sources from such devices count on that, as in `pow(x, 2.0)`.
 constexpr std::string_view floats_only = "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64,-cl_khr_fp16";
 
+/// Else passing an unset variable, as all but one invocation may to a broadcast, counts as unreachable.
+constexpr std::string_view allow_unset_arguments = "-no-enable-noundef-analysis";
+
 struct OpenClDialect {
   int version = 0;  ///< 120 stands for 1.2.
   bool has_doubles = true;
@@ -169,8 +172,7 @@ class Clang {
                 "-fgnu89-inline", "-Xclang", std::string(opencl_extensions),
                 fmt::format("-cl-std=CL{}.{}", version / 100, version / 10 % 10),
                 fmt::format("-D__OPENCL_VERSION__={}", version)};
-    // Else passing an unset variable, as all but one invocation may to a broadcast, counts as unreachable.
-    words.insert(words.end(), {"-Xclang", "-no-enable-noundef-analysis"});
+    words.insert(words.end(), {"-Xclang", std::string(allow_unset_arguments)});
     // Drivers take these with a warning.
     words.insert(words.end(), {"-Wno-incompatible-pointer-types", "-Wno-int-conversion", "-Wno-implicit-int"});
     words.push_back(fmt::format("-fdebug-prefix-map={}=.", folder_.path().string()));
@@ -215,6 +217,8 @@ class Clang {
     for (const std::string_view sign : {"unknown target triple", "unable to create target"}) {
       if (report_.find(sign) != std::string::npos) throw Unfit{"it has no SPIR-V target"};
     }
+    if (report_.find(fmt::format("unknown argument: '{}'", allow_unset_arguments)) != std::string::npos)
+      throw Unfit{"it is older than clang 15"};
     crashed_ = !WIFEXITED(*status) || WEXITSTATUS(*status) != 1 || report_.find("error: ") == std::string::npos;
     return std::nullopt;
   }

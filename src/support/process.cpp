@@ -105,7 +105,7 @@ std::optional<int> run_program(std::vector<std::string> command, const fs::path&
 std::vector<std::string> find_clangs() {
   constexpr int tested = 22;
   constexpr int newest = 30;
-  constexpr int oldest = 14;
+  constexpr int oldest = 15;
   if (const char* chosen = std::getenv("SPRY_CLANG"); chosen != nullptr && *chosen != '\0') return {chosen};
   std::vector<std::string> names;
   for (int version = tested; version <= newest; ++version) names.push_back(fmt::format("clang-{}", version));
