@@ -14,8 +14,12 @@ struct Range {
   std::uint64_t size = 0;
 };
 
+/// An index within this many steps of wrapping around 32 bits is outside every array of words.
+constexpr std::int64_t wrap_margin = 64;
 /// Gathers index a range with 32-bit counts of four bytes.
-constexpr std::uint64_t range_size_limit = (std::uint64_t{1} << 33) - 4;
+constexpr std::uint64_t range_size_limit = ((std::uint64_t{1} << 31) - wrap_margin) * 4;
+/// Up to this size the same holds for an array of bytes, even from a pointer some way before its start.
+constexpr std::uint64_t usual_range_limit = std::uint64_t{3} << 29;
 /// For shared memory, and for the private memory of a whole workgroup.
 constexpr std::uint64_t scratch_size_limit = std::uint64_t{1} << 28;
 constexpr std::uint32_t push_constant_limit = 1 << 16;

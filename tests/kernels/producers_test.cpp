@@ -28,6 +28,26 @@ TEST_F(Producers, ClangsOwnModulesTakeTheElementsThatTheyUse) {
   }
 }
 
+TEST_F(Producers, APointerInClangsOwnModuleMayMoveToAnotherBuffer) {
+  scratch.write("k.cl", R"(
+    kernel void k(global uint* out, global const uint* in, ulong zero) {
+      size_t i = get_global_id(0);
+      out[i] = in[i] / 100;
+      for (uint k = 0; k < *(global uint*)((ulong)(out + i) + (((ulong)in - (ulong)out) ^ zero)) % 6; ++k)
+        atomic_inc(out + i);
+    })");
+  EXPECT_EQ(result_of("\"${SPRY_CLANG:-clang-22}\" --target=spirv64 -fno-discard-value-names -O2 -c k.cl -o k.spv && "
+                      "spry run k.spv out=zeros:4 in=[100,101,102,103] zero=0 --threads 4 --print out"),
+            "out = [5, 6, 1, 2]\n");
+}
+
+TEST_F(Producers, AClangThatIsTooOldIsNamedSo) {
+  scratch.write("k.cl", "kernel void k() {}");
+  scratch.write("old-clang", "#!/bin/sh\necho \"error: unknown argument: '-no-enable-noundef-analysis'\"; exit 1\n");
+  EXPECT_THAT(result_of("chmod +x old-clang && SPRY_CLANG=./old-clang spry info k.cl"),
+              HasSubstr("./old-clang: it is older than clang 15"));
+}
+
 TEST_F(Producers, LiteralsAreFloatsInASourceThatCompilesOnlySo) {
   scratch.write("old.cl", "kernel void k(global float2* v) { *v = *v * 0.5 + pow(v->y, 2.0); }");
   EXPECT_EQ(result_of("spry run old.cl v=[[2,4]] --threads 1 --print v"), "v = [[17.0, 18.0]]\n");

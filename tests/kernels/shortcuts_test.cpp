@@ -104,6 +104,24 @@ TEST(KernelShortcut, AConstantMayBeAnAllocationsAddress) {
   EXPECT_EQ(run_on_table(load_kernels(runtime, kernel_around("k", body)), "k"), Numbers(work_items, 7));
 }
 
+// The first lane's index has wrapped, and the others lead back to the end of a buffer of almost 2^31 bytes.
+TEST(KernelShortcut, AnIndexMayWrapJustPastTheEndOfABuffer) {
+  const Runtime runtime = cpu_runtime();
+  const auto o = resident_zeros<std::uint32_t>(work_items);
+  const Memory bytes = runtime.allocate(INT32_MAX);
+  load_kernels(runtime, R"(kernel void k(global uint* o, global uchar* t, uint zero) {
+  uint i = get_local_id(0);
+  t[INT_MAX - 1l - i] = i + 1;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  o[i] = t[(int)((0x80000000u ^ zero) - i)];
+})")
+      .compute()
+      .launch({groups(1), {work_items}}, o, bytes, 0);
+  Numbers expected(work_items);
+  std::iota(expected.begin() + 2, expected.end(), 1);
+  EXPECT_EQ(o.read(), expected);
+}
+
 // Only the optimiser, which a checked run leaves out, knows that these variables are constants.
 TEST(KernelShortcut, ChecksChangeNoFloat) {
   std::string source;

@@ -103,7 +103,7 @@ constexpr const char* gives_seven = "v = [7]";
 
 const LimitCase cpu_cases[] = {
     {"BufferTooLarge", "spry run in v=zeros:2147483648 --groups 1", [] { return shader_of("", "v[0] = 7;"); }, 2,
-     "the device binds at most 8589934588 bytes"},
+     "the device binds at most 8589934336 bytes"},
     {"Texture", "spry run in v=[0] picture=zeros:32768x1 --groups 1", [] { return with_image("image2D", "x"); }, 0,
      "v = [32768]"},
     {"TextureTooWide", "spry run in v=[0] picture=zeros:32769x1 --groups 1", [] { return with_image("image2D", "x"); },

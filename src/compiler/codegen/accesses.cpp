@@ -13,6 +13,7 @@ using namespace ir;
 constexpr std::int64_t largest_scale = std::int64_t{1} << 30;
 // A group's loads are all held in registers at once, so it is kept to about one record.
 constexpr std::int64_t largest_extent = 64;
+static_assert(largest_extent <= wrap_margin, "a member may be inside its object while the first has wrapped");
 constexpr std::size_t most_open_groups = 16;
 
 // Sums and products are opened only at 64 bits, where they wrap as the offset does.
@@ -170,8 +171,8 @@ LinearOffset linearise(const Program& program, const Node& access) {
   sum.may_wrap = sum.may_cancel |= lowest < -small || highest > small;
   if (sum.may_cancel || large == nullptr || large->index->type != Type::i32) return sum;
 
-  const bool is_outside_at_limit =
-      static_cast<std::uint64_t>(std::abs(large->scale)) << 31 >= most_bytes(program, access);
+  const std::int64_t nearest_to_wrap = ((std::int64_t{1} << 31) - wrap_margin) * std::abs(large->scale) + lowest;
+  const bool is_outside_at_limit = std::cmp_greater_equal(nearest_to_wrap, most_bytes(program, access));
   // An unsigned index of 2^31 or more is then outside. It may count as signed if every negative one is outside too,
   // which moves its wrap away from zero.
   if (is_outside_at_limit && large->scale > 0 && highest < large->scale)

@@ -22,7 +22,7 @@ struct LinearOffset {
   std::int64_t constant = 0;
   /// Unless this is set, all but one term add up to at most `scratch_size_limit` bytes either way.
   bool may_cancel = false;
-  /// Unless this is set, a 32-bit index that is about to wrap, or just has, is outside the object.
+  /// Unless this is set, a 32-bit index within `wrap_margin` steps of wrapping is outside the object.
   bool may_wrap = false;
   /// Whether the sum is negative only where an unsigned index that counts as signed is really 2^31 or more.
   bool is_never_negative = false;

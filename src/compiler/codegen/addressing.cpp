@@ -179,6 +179,12 @@ Addressing::Index Addressing::index() {
   return index;
 }
 
+/// Whether a lane that lies `steps` nearer to the object's start than the first could be inside it, though the first
+/// has wrapped.
+bool Addressing::passes_margin(std::int64_t steps, std::int64_t scale) const {
+  return !group_.size()->is_constant() && steps + group_.extent() / std::abs(scale) >= wrap_margin && steps > 0;
+}
+
 /// Adds the condition that a 32-bit index does not wrap on its way from `first + lowest` to `first + highest`.
 void Addressing::require_no_wrap(Pattern& pattern, Value* first, bool is_unsigned, std::int64_t lowest,
                                  std::int64_t highest) {
@@ -211,10 +217,9 @@ std::optional<Pattern> Addressing::pattern() {
       const ir::Shape& shape = emitter_.shapes[term.index];
       for (unsigned lane = 0; lane < emitter_.width; ++lane)
         pattern.runs[0].lanes[lane] += shape.offset(lane) * term.scale;
-      if (!group_.offset.may_wrap || shape.is_uniform() || term.index->type != ir::Type::i32 ||
-          term.index->is_non_negative())
-        continue;
+      if (shape.is_uniform() || term.index->type != ir::Type::i32 || term.index->is_non_negative()) continue;
       const auto [lowest, highest] = std::ranges::minmax(shape.offsets);
+      if (!group_.offset.may_wrap && !passes_margin(term.scale > 0 ? -lowest : highest, term.scale)) continue;
       require_no_wrap(pattern, emitter_.scalar(term.index), term.is_unsigned, lowest, highest);
     }
     return pattern;
@@ -239,7 +244,8 @@ std::optional<Pattern> Addressing::pattern() {
       builder_.CreateAdd(emitter_.shuffle(parts.varying, nullptr, firsts), llvm::ConstantVector::get(steps));
   pattern.condition = emitter_.all(emitter_.to_mask(builder_.CreateICmpEQ(parts.varying, expected)));
   const std::int64_t last = *stride * (length - 1) / parts.scale;
-  for (unsigned lane = 0; lane < emitter_.width && parts.may_wrap && last != 0; lane += length) {
+  const bool may_wrap = parts.may_wrap || (parts.is_narrow() && passes_margin(-last, parts.scale));
+  for (unsigned lane = 0; lane < emitter_.width && may_wrap && last != 0; lane += length) {
     Value* first = builder_.CreateAdd(builder_.CreateExtractElement(parts.varying, lane), parts.uniform);
     require_no_wrap(pattern, first, false, std::min<std::int64_t>(last, 0), std::max<std::int64_t>(last, 0));
   }

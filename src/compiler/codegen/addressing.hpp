@@ -97,6 +97,7 @@ class Addressing {
   Index single_index(const Term& term, Value* rest);
   Index clamped_index(const std::vector<Term>& terms, std::int64_t unit, Value* rest);
   Index cancelling_index(const std::vector<Term>& terms, std::int64_t unit, Value* rest);
+  [[nodiscard]] bool passes_margin(std::int64_t steps, std::int64_t scale) const;
   void require_no_wrap(Pattern& pattern, Value* first, bool is_unsigned, std::int64_t lowest, std::int64_t highest);
   Value* sum_of_scalars(bool with_affine);
   Value* offset_of(const Index& index, Value* varying);

@@ -23,7 +23,7 @@ struct LaunchVariant {
   std::uint32_t dimensions = 1;            // Of the grid, where the kernel asks for them.
   bool has_inner_pointers = false;         // Some pointer is not at the start of its range.
   bool has_aliases = false;                // Some ranges overlap.
-  bool is_huge = false;                    // A range has 2 GiB, or an axis over `usual_grid_limit` invocations.
+  bool is_huge = false;                    // A range exceeds `usual_range_limit`, or an axis `usual_grid_limit`.
 
   static constexpr std::uint32_t usual_grid_limit = 1 << 30;
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/lower/kernel.hpp"
+#include "compiler/lower/relocation.hpp"
 #include "spirv/recent.hpp"
 #include "support/error.hpp"
 
@@ -127,6 +128,10 @@ Lowers lower_pointer(Lowering& lowering, const Instruction& instruction) {
   const auto address = [&](std::size_t i) {
     return lowering.raw_address(lowering.value(instruction.operand(i)).address());
   };
+  if (may_relocate(lowering, instruction)) {
+    return Value(lowering.resolve(address(0) + lowering.scalar(instruction.operand(1)),
+                                  lowering.types[instruction.type].storage));
+  }
   if (const auto chain = spirv::as_access_chain(instruction)) return access_chain(lowering, *chain);
   if (instruction.opcode == spirv::recent::op_untyped_array_length) return array_length(lowering, instruction);
   switch (instruction.opcode) {

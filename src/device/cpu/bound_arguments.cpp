@@ -81,7 +81,9 @@ compiler::LaunchVariant place_pointers(std::span<const Argument> wanted, const A
     }
   }
   std::erase_if(ranges, [](const Range& range) { return range.size == 0; });
-  variant.is_huge = is_adrift || std::ranges::any_of(ranges, [](const Range& range) { return range.size > INT32_MAX; });
+  variant.is_huge = is_adrift || std::ranges::any_of(ranges, [](const Range& range) {
+                      return range.size > compiler::usual_range_limit;
+                    });
   std::ranges::sort(ranges, {}, &Range::base);
   variant.has_aliases = is_adrift || std::ranges::adjacent_find(ranges, [](const Range& a, const Range& b) {
                                        return b.base < a.base + a.size;

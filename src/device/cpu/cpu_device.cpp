@@ -60,7 +60,7 @@ class CpuDevice final : public Device {
 
   std::shared_ptr<Buffer> create_buffer(std::uint64_t size) override {
     if (size > compiler::range_size_limit)
-      bad_request("a buffer on the CPU device must be under 8 GiB, and this one is {} bytes", size);
+      bad_request("a buffer on the CPU device must be 256 bytes or more under 8 GiB, and this one is {} bytes", size);
     ++allocations_;
     return std::make_shared<CpuBuffer>(size, workers_.host.allocations);
   }
