@@ -60,6 +60,7 @@ void optimise(ir::Program& program, const Debug& debug) {
 
 // From here on the program is not built again, since the builder knows nothing of gangs.
 void vectorise(ir::Program& program, const Debug& debug) {
+  debug.run("poll_at_barriers", program, poll_at_barriers);
   debug.run("lay_out_memory", program, lay_out_memory);
   debug.run("split_guards", program, split_guards);
   debug.run("mark_acquires", program, mark_acquires);
@@ -86,7 +87,7 @@ CompiledKernel compile(const spirv::Module& module, const LowerOptions& options,
     Lowered lowered = lower(module, options);
     debug.note_time("lower");
     lowered.program.has_fma = target.has_fma;
-    if (lowered.program.is_kernel && !options.launch.is_huge) lowered.program.largest_argument = INT32_MAX;
+    if (lowered.program.is_kernel && !options.launch.is_huge) lowered.program.largest_argument = usual_range_limit;
     debug.run("close_scopes", lowered.program, close_scopes);
     if (lowered.check_notes) add_checks(lowered, debug);
     lowered.program.keeps_loads = false;

@@ -84,6 +84,65 @@ void main() {
                  3, [](std::uint32_t) { return 3 * 4; });
 }
 
+// Each takes a ticket in its turn, from the last subgroup to the first.
+TEST(Shortcuts, ASubgroupMayWaitAcrossAConstructThatHoldsABarrier) {
+  const std::string start = R"(shared uint turn, tickets;
+void wait() { while (atomicOr(turn, 0) % 4 != 3 - gl_SubgroupID) {} memoryBarrierShared(); }
+void pass() {
+  o[i] += tickets;
+  subgroupBarrier();
+  if (subgroupElect()) { ++tickets; memoryBarrierShared(); atomicAdd(turn, 1); }
+}
+void main() {
+  if (i == 0) turn = tickets = 0;
+  barrier();
+)";
+  for (const char* body : {
+           "wait(); for (uint t = 0; t < n; ++t) { if (t == 0) pass(); barrier(); }",
+           "for (uint t = 0; t < n; ++t) { barrier(); if (t == n - 1) wait(); } pass();",
+           "for (uint t = 0; t < n; ++t) { if (t == 1) pass(); barrier(); if (t == 0) wait(); }",
+           "wait(); if (n > 1) { pass(); barrier(); }",
+           "if (n > 1) { barrier(); wait(); } pass();",
+           "if (n > 1) { if (tenth > 1) return; wait(); } pass(); barrier();",
+           "wait(); if (gl_SubgroupID == 2) { pass(); return; } if (n > 1) { pass(); barrier(); barrier(); }",
+       }) {
+    SCOPED_TRACE(body);
+    expect_outputs(start + body + "}", 3, [](std::uint32_t i) { return 3 - i / 8; });
+  }
+}
+
+TEST(Shortcuts, BarriersStillHoldBesideSuchAWait) {
+  expect_outputs(R"(shared uint turn, ring[32];
+void main() {
+  if (i == 0) turn = 3;
+  barrier();
+  uint held[2] = uint[](i, i);
+  while (atomicOr(turn, 0) != gl_SubgroupID) {}
+  for (uint t = 0; t < n; ++t) {
+    if (t == 0 && subgroupElect()) atomicAdd(turn, ~0u);
+    ring[i] = held[t % 2];
+    barrier();
+    held[(t + 1) % 2] = ring[(i + 9) % 32];
+    barrier();
+  }
+  o[i] = held[n % 2];
+})",
+                 5, [](std::uint32_t i) { return (i + 5 * 9) % group_size; });
+}
+
+TEST(Shortcuts, AWaitMayDecideThroughAnArray) {
+  expect_outputs(R"(shared uint turn;
+void main() {
+  if (i == 0) turn = 3;
+  barrier();
+  uint seen[4];
+  do { seen[n] = atomicOr(turn, 0); } while (seen[n % 4] != gl_SubgroupID);
+  if (subgroupElect()) atomicAdd(turn, ~0u);
+  o[i] = seen[n];
+})",
+                 1, [](std::uint32_t i) { return i / 8; });
+}
+
 TEST(Shortcuts, OneIndexMayMakeUpForAnother) {
   const auto cell = [](const std::string& row, const std::string& column) {
     return "shared uint grid[8][4];\nvoid main() { grid[i / 4][i % 4] = i + 1; barrier(); o[i] = grid[" + row + "][" +

@@ -298,7 +298,7 @@ class ControlFlow {
                                       emitter_.launch_field(offsetof(Launch, stop), builder_.getPtrTy()), true);
     emitter_.branch_likely(builder_.CreateIsNull(stop), go_on, exit_);
     emitter_.enter(go_on);
-    if (is_polling_loop(loop)) yields_.push_back(gang_loop_->emit_yield());
+    if (is_polling_loop(loop)) yields_.push_back(gang_loop_->emit_yield(loop.has(ir::flag::yields_at_once)));
   }
 
   void emit_gangs(const Node& node) {

@@ -70,13 +70,14 @@ GangLoop::GangLoop(Emitter& emitter, Value* count, bool yields)
   emitter.enter(start);
 }
 
-Yield GangLoop::emit_yield() {
+Yield GangLoop::emit_yield(bool at_once) {
   BasicBlock* pause = emitter_.new_block();
   BasicBlock* resume = emitter_.new_block();
   BasicBlock* after = emitter_.new_block();
   Value* rounds = builder_.CreateAdd(builder_.CreateLoad(builder_.getInt32Ty(), rounds_), builder_.getInt32(1));
   builder_.CreateStore(rounds, rounds_);
-  emitter_.branch_likely(builder_.CreateICmpULT(rounds, builder_.getInt32(rounds_between_yields)), after, pause);
+  emitter_.branch_likely(builder_.CreateICmpULT(rounds, builder_.getInt32(at_once ? 1 : rounds_between_yields)), after,
+                         pause);
   emitter_.enter(pause);
   Yield yield{.dispatch = dispatch_,
               .state = builder_.getInt32(emitter_.function->size()),

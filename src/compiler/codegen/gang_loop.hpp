@@ -21,7 +21,7 @@ class GangLoop {
   /// Starts the loop, and sets the emitter's gang index and mask.
   GangLoop(Emitter& emitter, Value* count, bool yields);
 
-  Yield emit_yield();
+  Yield emit_yield(bool at_once);
   void finish();
 
  private:

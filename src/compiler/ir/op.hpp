@@ -140,6 +140,7 @@ constexpr Flags after_acquire = 32;  // A load or jump that each gang must make 
 constexpr Flags displaces = 64;      // A sum of a pointer's base and its offset, which stays with that base's object.
 constexpr Flags flat = 128;          // An access that asks the host where to go when it leaves its object.
 constexpr Flags traps = 256;         // A flat access that can fail the launch, so it is neither speculated nor removed.
+constexpr Flags yields_at_once = 512;  // A polling loop that gains nothing from another round in the same turn.
 }  // namespace flag
 
 }  // namespace spry::ir

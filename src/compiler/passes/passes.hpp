@@ -38,6 +38,9 @@ void mark_flat_accesses(ir::Program& program);
 /// Replaces the remaining look-ups by a search at run time.
 void look_up_pointers(ir::Program& program);
 
+/// Turns barriers into polling loops, if a gang may wait for a write that regions would put off until it has finished.
+void poll_at_barriers(ir::Program& program);
+
 /// Gives each lane its own part of the remaining private objects, and stores booleans as integers.
 void lay_out_memory(ir::Program& program);
 
