@@ -104,7 +104,7 @@ void compile_entry(const FrozenModule& frozen, const Entry& entry, Choices& choo
 void try_input(std::string_view input) {
   const std::string name = "input";
   const ModuleState state(
-      spirv::is_binary(input) ? spirv::read_binary(input, name) : spirv::assemble(input, name, 0, 0).module,
+      {spirv::is_binary(input) ? spirv::read_binary(input, name) : spirv::assemble(input, name, 0, 0).module},
       "universal", {});
   const FrozenModule frozen = state.specialise({});
   if (!compiler::unsupported_capabilities(*frozen.module).empty()) return;

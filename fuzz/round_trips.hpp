@@ -58,7 +58,7 @@ inline void require_round_trips(const Value& value, const cli::LayoutPtr& layout
   require_same(".npy", [&] { return cli::read_npy(cli::write_npy(saved), "saved"); });
   if (cli::number_count(*saved.layout()) == 0) return;  // An empty table is refused as a failed export.
   require_same("CSV", [&] {
-    return cli::read_csv(cli::write_csv(plain(value), shape), "saved", {"v", element_of(*layout)}).numbers;
+    return cli::read_csv(cli::write_csv(plain(value), shape), "saved", {"v", element_of(*layout)}, {.header = 0});
   });
 }
 

@@ -161,21 +161,18 @@ TEST_F(Tables, MistakesAreNamed) {
   EXPECT_THAT(read_as("float", "t.json", "[1]", ",skip=1"), HasSubstr("it is not a table"));
 }
 
-TEST_F(Tables, NumberedHeadingsAboveIntegersAreRefusedUnlessSpryMayHaveSavedThem) {
-  for (const char* table : {"0,1,2\r\n5,6,7\r\n", "0;1;2\n5;6;7\n",
+TEST_F(Tables, NumberedHeadingsAboveIntegersAreRefused) {
+  for (const char* table : {"0,1,2\n1,2,3\n4,5,6\n", "2020,2021\n-3,4\n", "0,1,2\r\n5,6,7\r\n", "0;1;2\n5;6;7\n",
                             "\xEF\xBB\xBF"
                             "2020,2021\n5,6\n"})
     EXPECT_THAT(read_as("int", "t.csv", table), HasSubstr("may be headings or data")) << table;
   scratch.write("t.csv", "0,1\n5,6\n");
-  EXPECT_THAT(with_array("int", "v=t.csv 2>&1"), HasSubstr(R"(warning: t.csv:1: "0,1" is read as data)"));
   EXPECT_EQ(with_array("int", "v=t.csv,header=none --print v 2>&1"), "v = [0, 1, 5, 6]\n");
 }
 
-TEST_F(Tables, SavedIntegersThatLookLikeHeadingsThousandsOrSumsOpenWhole) {
+TEST_F(Tables, SavedIntegersThatCountOnOrLookLikeThousandsOrSumsOpenWhole) {
   EXPECT_EQ(read_as("uint", "t.csv", "0,1,2\n3,4,5\n"), "v = [0, 1, 2, 3, 4, 5]\n");
-  EXPECT_EQ(read_as("uint", "t.csv", "0,1,2\n0,2,3\n"), "v = [0, 1, 2, 0, 2, 3]\n");
   EXPECT_EQ(read_as("float", "t.csv", "0,1,2\n3,4,5\n"), "v = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0]\n");
-  EXPECT_EQ(read_as("int", "t.csv", "2020,2021\n-3,4\n"), "v = [2020, 2021, -3, 4]\n");
   EXPECT_EQ(read_as("uint", "t.csv", "1,234\n2,345\n"), "v = [1, 234, 2, 345]\n");
   EXPECT_EQ(read_as("uint", "t.csv", "0\n1\n2\n3\n6\n"), "v = [0, 1, 2, 3, 6]\n");
   EXPECT_EQ(read_as("float", "t.csv", "0.0,1.0\nnan,1e+20\n"), "v = [0.0, 1.0, \"nan\", 1e+20]\n");

@@ -201,12 +201,11 @@ class NumberReader {
 
 }  // namespace
 
-Table read_csv(std::string_view bytes, const std::string& file, const CsvTarget& target, const TableOptions& options) {
-  const bool is_as_saved = bytes.ends_with('\n') && bytes.find_first_not_of("0123456789-,\n") == std::string_view::npos;
+Value read_csv(std::string_view bytes, const std::string& file, const CsvTarget& target, const TableOptions& options) {
   std::string text = decode_text(bytes, file);
   if (text.ends_with('\x1A')) text.pop_back();  // DOS's end of a file.
-  const TableSurvey survey = survey_table(text, file, options, target.element, is_as_saved);
-  return {NumberReader(survey, options, choose_columns(survey, options, target)).read(), survey.warning};
+  const TableSurvey survey = survey_table(text, file, options, target.element);
+  return NumberReader(survey, options, choose_columns(survey, options, target)).read();
 }
 
 std::string write_csv(const Value& packed, const Shape& shape) {

@@ -16,14 +16,9 @@ struct CsvTarget {
   const Layout* element = nullptr;  // May be null.
 };
 
-struct Table {
-  Value numbers;        // Rows by columns, or a flat list where there is just one of either.
-  std::string warning;  // Usually empty.
-};
-
-/// What can be read in two ways is refused, with the option that settles it; but what `write_csv` may have written for
-/// such a target is read as it was written.
-Table read_csv(std::string_view bytes, const std::string& file, const CsvTarget& target,
+/// Rows by columns, or a flat list where there is just one of either. What can be read in two ways is refused, with
+/// the option that settles it.
+Value read_csv(std::string_view bytes, const std::string& file, const CsvTarget& target,
                const TableOptions& options = {});
 
 /// A line for each element of the first dimension, without a header. An array of single numbers first takes `shape`.

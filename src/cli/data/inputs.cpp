@@ -122,10 +122,8 @@ Data read_data_file(const std::string& text, const std::string& name, const Layo
   } else if (extension == ".json") {
     data.value = read_json(read_text(file), file);
   } else if (is_table_extension(extension)) {
-    const Table table =
+    data.value =
         read_csv(read_value_file(file, largest_text_file), file, {name.substr(name.rfind('.') + 1), element}, options);
-    data.value = table.numbers;
-    data.warning = table.warning;
   } else if (is_picture_extension(extension)) {
     data.picture = read_picture(read_value_file(file), file);
   } else {
@@ -292,7 +290,7 @@ BufferInput read_buffer_input(const std::string& text, const std::string& name, 
     const Value packed = data.value.packed(layout, name);
     if (!layout->element) return {packed};
     return {packed, shape.empty() ? element_shape(data.value, packed.size()) : shape,
-            data.picture ? packing_for(*data.picture, element) : Packing::none, data.warning};
+            data.picture ? packing_for(*data.picture, element) : Packing::none};
   } catch (const Error& error) {
     if (data.file.empty()) throw;
     throw Error(error.kind(), fmt::format("{} (in {})", error.what(), data.file));

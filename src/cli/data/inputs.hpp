@@ -33,7 +33,6 @@ struct Data {
   std::optional<Generator> generator;
   std::optional<Picture> picture;
   std::string file;
-  std::string warning;
 };
 
 /// Whether a VALUE is the name of a file, going by its extension.
@@ -53,7 +52,6 @@ struct BufferInput {
   Value value;  // Packed, unless it is zeros or holds buffer references.
   Shape shape;  // Of the array's elements. Empty where it is no array.
   Packing packing = Packing::none;
-  std::string warning;
 };
 
 /// Refuses a value that does not fit `layout`, or that would be generated with more than `size_limit` bytes.

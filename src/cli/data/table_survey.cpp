@@ -74,12 +74,6 @@ Progression progression_of(const TableRow& row, const std::vector<std::size_t>& 
   return progression;
 }
 
-bool holds_floats(const Layout& layout) {
-  const Layout& element = innermost(layout);
-  if (is_number(element)) return element.scalar.kind == ScalarKind::floating;
-  return std::ranges::any_of(element.members, [](const Member& member) { return holds_floats(*member.layout); });
-}
-
 class Surveyor {
  public:
   Surveyor(std::string_view text, std::string_view file, const TableOptions& options) : options_(options) {
@@ -90,7 +84,7 @@ class Surveyor {
     survey_.table.separator = stated_separator_ ? *stated_separator_ : find_separator(survey_.table, top_line_);
   }
 
-  TableSurvey run(const Layout* element, bool is_as_saved) {
+  TableSurvey run(const Layout* element) {
     find_head();
     if (element != nullptr && is_number(*element) && splits_numbers(element->scalar)) {
       survey_.table.separator = '\0';
@@ -100,7 +94,7 @@ class Surveyor {
     head_row_names();
     if (!options_.header) {
       require_one_header();
-      require_first_row_is_data(is_as_saved && (element == nullptr || !holds_floats(*element)));
+      require_first_row_is_data();
     }
     refuse_units();
     align_header();
@@ -287,17 +281,14 @@ class Surveyor {
            (several ? top.is_monotonic : counts && leftmost.whole_count == 1);
   }
 
-  /// pandas's `0,1,2` above integers is byte for byte what spry saves from a buffer of them, which must open again.
-  void require_first_row_is_data(bool may_be_saved) {
+  /// pandas's `0,1,2` above integers is byte for byte what spry saves from a buffer of them, so even that is refused.
+  void require_first_row_is_data() const {
     if (!may_be_headings()) return;
     const std::string row = fmt::format("\"{:.60}\"", printable(std::string(first_.source)));
     const std::string options =
         fmt::format(R"(",header={}" or ",header={}")", first_.line,
                     spans_numbers(survey_.header) ? std::to_string(survey_.header.line) : "none");
-    if (!may_be_saved) refuse_line(survey_, first_.line, row + " may be headings or data", options);
-    survey_.warning =
-        fmt::format("{}:{}: {} is read as data, as spry saves it, but may be headings; after the file's name, add {}",
-                    survey_.table.file, first_.line, row, options);
+    refuse_line(survey_, first_.line, row + " may be headings or data", options);
   }
 
   /// Split at its space, `5 kg` or `2 million` would pass for a number and a label.
@@ -361,8 +352,8 @@ class Surveyor {
 }  // namespace
 
 TableSurvey survey_table(std::string_view text, std::string_view file, const TableOptions& options,
-                         const Layout* element, bool is_as_saved) {
-  return Surveyor(text, file, options).run(element, is_as_saved);
+                         const Layout* element) {
+  return Surveyor(text, file, options).run(element);
 }
 
 void refuse_line(const TableSurvey& survey, std::size_t line, std::string_view problem, std::string_view options) {

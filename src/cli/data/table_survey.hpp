@@ -30,15 +30,13 @@ struct TableSurvey {
   std::size_t first_line = 1;
   std::size_t row_count = 0;
   std::vector<ColumnSurvey> columns;
-  std::string warning;
 
   [[nodiscard]] RowReader data() const { return RowReader(table, first_line); }
 };
 
 /// Refuses a table in which that is in doubt. `element`, which may be null, is what the table is read for.
-/// `is_as_saved` says that the file has the very form in which spry saves integers.
 TableSurvey survey_table(std::string_view text, std::string_view file, const TableOptions& options,
-                         const Layout* element, bool is_as_saved);
+                         const Layout* element);
 
 /// Names the line, what is wrong with it, and the options that settle it.
 [[noreturn]] void refuse_line(const TableSurvey& survey, std::size_t line, std::string_view problem,

@@ -89,10 +89,8 @@ LayoutPtr Workspace::variable_layout(const std::string& name) const {
 
 BufferInput Workspace::input(const std::string& text, const std::string& name, const LayoutPtr& layout) const {
   const DeviceInfo& device = runtime_.device();
-  BufferInput given = read_buffer_input(text, name, layout, device.limits.storage_buffer_bytes,
-                                        {pointees_, device.kind == DeviceKind::cpu});
-  if (!given.warning.empty()) print_message(fmt::format("warning: {}\n", given.warning));
-  return given;
+  return read_buffer_input(text, name, layout, device.limits.storage_buffer_bytes,
+                           {pointees_, device.kind == DeviceKind::cpu});
 }
 
 BufferInput Workspace::given_input(const std::string& text, const std::string& name, const LayoutPtr& layout) {
@@ -124,7 +122,7 @@ void Workspace::add(const std::string& name, const std::string& text, Bindings& 
     const LayoutPtr pointee = without_block(parameter.pointee);
     given.set(name, *add_resident({&binding, element, parameter.members}, pointee, name, text).resident);
   } else {
-    const auto [value, shape, packing, warning] = given_input(text, name, parameter.layout);
+    const auto [value, shape, packing] = given_input(text, name, parameter.layout);
     if (parameter.used) {
       held_[{&binding, element, {}}].shapes[parameter.members] = shape;
     } else {
@@ -176,7 +174,7 @@ Value Workspace::add_texel_buffer(const Parameter& parameter, const std::string&
 
 Workspace::Held& Workspace::add_resident(const Key& key, LayoutPtr layout, const std::string& name,
                                          const std::string& text) {
-  const auto [value, shape, packing, warning] = given_input(text, name, layout);
+  const auto [value, shape, packing] = given_input(text, name, layout);
   return held_[key] = {.resident = AnyResident(value), .layout = std::move(layout), .shapes = {{Members{}, shape}}};
 }
 
@@ -279,7 +277,7 @@ Result Workspace::interpret(const std::string& name, const std::string& text) co
   for (const std::size_t member : members) layout = layout->members[member].layout;
   // For an expectation, `zeros` alone stands for as many as there are.
   const bool all_zero = text == "zeros" && layout->element;
-  const auto [value, shape, packing, warning] =
+  const auto [value, shape, packing] =
       input(all_zero ? fmt::format("zeros:{}", product(shape_of(name))) : text, name, layout);
   return {value.packed(layout, name), shape};
 }
