@@ -198,6 +198,11 @@ const Case barriers[] = {
      "barrier-divergence 2 (0,0,0) x16; barrier-divergence 3 (16,0,0) x48"},
     {"UnevenLoop", "void main() { for (uint i = l; i < 100; i += 64)\nbarrier(); }",
      "barrier-divergence 2 (0,0,0) x36"},
+    {"AfterAWaitAcrossALoopsStart",
+     "shared uint turn, row[64]; void main() { if (l == 0) turn = 3; barrier();\n"
+     "while (atomicOr(turn, 0) != gl_SubgroupID) {} for (uint i = 0; i < 2 + v[255]; ++i) {\n"
+     "if (i == 0 && subgroupElect()) atomicAdd(turn, ~0u); row[l] = i; barrier(); v[g] = row[63 - l]; barrier(); } }",
+     "", 2},
     {"WholeGroupsReturn", "void main() { if (g >= 128) return; for (uint i = 0; i < 3 + v[g]; ++i) barrier(); }", "",
      3},
 };

@@ -123,6 +123,7 @@ class PolledBarriers : public Rewriter {
     rewrite(program_.root->construct->body);
     builder_.close();
     write(ended, read(ended) + 1);
+    builder_.when(is_first_gang(), [&] { wait_until([&] { return equal(read(ended), program_.gang_count()); }); });
     builder_.finish();
   }
 
@@ -138,17 +139,26 @@ class PolledBarriers : public Rewriter {
     if (node.op != Op::barrier) return Rewriter::rewrite_value(node, std::move(operands));
     const Expr own = read(generation);
     write(arrived, read(arrived) + 1);
+    wait_until([&] { return !equal(read(generation), own); });
+    return nullptr;
+  }
+
+  Expr is_first_gang() { return equal(Expr(builder_, program_.floating(Op::gang_index, Type::i32)), 0); }
+
+  /// Only the first gang opens a barrier, so that all leave it in their usual order, which the checker counts on.
+  template <class Done>
+  void wait_until(const Done& done) {
     Node* loop = builder_.open_loop({});
     loop->flags = flag::yields_at_once;
     const Expr waiting = read(arrived);
-    builder_.when(equal(waiting + read(ended), program_.gang_count()), [&] {
+    const Expr all_are_in = equal(waiting + read(ended), program_.gang_count());
+    builder_.when(all_are_in & is_first_gang(), [&] {
       write(arrived, builder_.i32(0));
       write(generation, read(generation) + 1);
     });
-    builder_.when(!equal(read(generation), own), [&] { builder_.leave(loop); });
+    builder_.when(done(), [&] { builder_.leave(loop); });
     builder_.repeat(loop);
     builder_.close();
-    return nullptr;
   }
 
   Address counts_;
