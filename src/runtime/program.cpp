@@ -6,6 +6,7 @@
 #include "runtime/device_choice.hpp"
 #include "runtime/module_state.hpp"
 #include "runtime/program_state.hpp"
+#include "runtime/wave_size.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -87,9 +88,12 @@ ComputePipeline ProgramState::compute(const ComputeOptions& options) {
     return other.load(module).compute(options);
   };
   const auto here = [&] {
+    const device::Shader specialised = shader(Stage::compute, key.entry, options.constants);
+    const std::uint32_t subgroup_size =
+        required_subgroup_size(*specialised.module, key.entry, options.subgroup_size, runtime_->device().info().limits);
     return ComputeState::create(runtime_,
-                                {.shader = shader(Stage::compute, key.entry, options.constants),
-                                 .subgroup_size = options.subgroup_size,
+                                {.shader = specialised,
+                                 .subgroup_size = subgroup_size,
                                  .full_subgroups = options.full_subgroups,
                                  .fast_math = code.fast_math,
                                  .debug = code.debug},

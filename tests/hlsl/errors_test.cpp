@@ -31,7 +31,6 @@ TEST_F(Hlsl, WhatOnlyDxcCompilesIsNamed) {
            {"", "v[0] = WaveMatch(1).x;", "WaveMatch"},
            {"", "RayQuery<0> query;", "RayQuery"},
            {"", "v[0] = vk::RawBufferLoad<float>(0);", "vk::RawBufferLoad"},
-           {"[WaveSize(32)]", "", "wavesize"},
            {"RasterizerOrderedBuffer<float> b;", "", "RasterizerOrderedBuffer"},
            {"Texture2D t;", "uint status; t.Load(0, 0, status);", "the status of Load"},
        }) {
@@ -60,6 +59,7 @@ TEST_F(Hlsl, MistakesAreNamedWithTheirLine) {
            {"", "v[0] = sin(1, 2);", "sin takes 1 argument, not 2"},
            {"", "InterlockedAdd(v[0], 1);", "not on a float"},
            {"", "int x = 0; InterlockedAdd(x, 1);", "groupshared variable or"},
+           {"[WaveSize(12)]", "", "powers of two"},
            {"", "discard;", "only a pixel shader"},
            {"", "v[0] = ddx(v[1]);", "takes derivatives"},
            {"", "break;", "not inside a loop"},
@@ -92,6 +92,24 @@ TEST_F(Hlsl, FindingsNameTheLinesOfIncludesAndAGuardedIndexIsNone) {
     EXPECT_EQ(findings[0].at.line, line);
     EXPECT_EQ(findings[0].element, "v[9]");
   }
+}
+
+TEST_F(Hlsl, FindingsNameVariablesAndWhatDirect3DDefinesIsNone) {
+  const Runtime runtime = cpu();
+  const Module module = Module::from_source(R"(RWStructuredBuffer<float> v; float at(uint i) { return v[i]; }
+    [numthreads(1, 1, 1)] void main(uint i : SV_GroupIndex) {
+      float table[2] = {1, 2}, unset;
+      v[0] = (uint)(v[0] - 1) + (i > 0 ? at(9) : 0) + (i > 0 && abs(v[9]) > 0) + all(bool2(i, 1) || i) + 1 / i;
+      v[1] = table[i + 2];
+      v[2] = unset; })",
+                                            "a.hlsl", {.check = true});
+  runtime.load(module).compute().run({{"v", std::vector<float>(3)}}, groups(1)).wait();
+  const std::vector<Finding> findings = runtime.findings();
+  ASSERT_EQ(findings.size(), 2);
+  EXPECT_EQ(findings[0].at.line, 5);
+  EXPECT_EQ(findings[0].element, "table[2]");
+  EXPECT_EQ(findings[1].at.line, 6);
+  EXPECT_EQ(findings[1].element, "unset");
 }
 
 /// There is no package of dxc to test with, so a script stands in. It takes only HLSL 2018, and gives a prepared

@@ -56,10 +56,26 @@ TEST_F(Hlsl, OperatorsFollowDirect3DsRules) {
       {"float3x3(F(1), 2, 3, 4, 5, 6, 7, 8, 9) * float2x2(1, 2, 3, 4)", {1, 4, 12, 20}},
       {"bool3(I(1), 0, 1) ? float3(1, 2, 3) : 9, I(0) ? 1 : 2.5", {1, 9, 3, 2.5}},
       {"bool2x2(I(1), 0, 0, 1) ? int2x2(1, 2, 3, 4) : -1, I(1) ? float2x2(1, 2, 3, 4) : 0", {1, -1, -1, 4, 1, 2, 3, 4}},
-      {"int i = 0; bool b = I(0) && ++i; int j = I(1) ? 3 : ++i; b, j, i", {0, 3, 2}},
       {"int a[2] = {4, 5}; int i = I(1); i < 2 && a[i] == 5, i > 5 || a[i] == 4, i < 2 ? a[i] : a[0]", {1, 0, 5}},
       {"1 + 2 * 3 << 1 | 1 ^ 3 & 2, 10 - 3 - 2, I(1) ? 2 : I(0) ? 3 : 4", {15, 5, 2}},
   });
+}
+
+TEST_F(Hlsl, OperandsAreSkippedUnlessOnlyHlsl2018TakesTheSource) {
+  const std::string code =
+      "int i = 0; bool b = I(0) && ++i, c = I(1) || count(); int j = I(1) ? 3 : ++i; b, c, j, i, n";
+  const std::string declarations = "static int n; bool count() { return ++n; }";
+  expect_rows_twice({{code, {0, 1, 3, 0, 0}}}, declarations);
+  for (const Row& old : std::vector<Row>{{"bool2(1, 0) ? 1 : 2", {1, 2}},
+                                         {"true && bool2(1, 0)", {1, 0}},
+                                         {"for (int k = 0; k < I(3); ++k) {}; k", {3}}}) {
+    expect_rows({{code, {0, 1, 3, 2, 1}}, old}, declarations);
+  }
+}
+
+TEST_F(Hlsl, ArithmeticIsNotRegrouped) {
+  expect_rows(
+      {{"floor(F(41) / 41), (F(1) + 1e8) - 1e8, F(1e30) * 1e30 * 1e-30, F(1.#INF) * 0", {1, 0, INFINITY, NAN}}});
 }
 
 TEST_F(Hlsl, LiteralsHaveTheirTypes) {
@@ -80,6 +96,9 @@ TEST_F(Hlsl, CastsSpreadCutAndFlatten) {
            {-2, 3e9, 0, 2147483647, 4294967040, -3}},
           {"float low = F(-1), high = F(3e10); (uint)low, (int)high, (uint)high, (int)sqrt(low)",
            {0, 2147483647, 4294967295, 0}},
+          {"(int3)float3(F(-3e10), F(-2147483648.0), F(-0.5)), (uint64_t)F(-2), (int64_t)D(-1e30), "
+           "(uint)D(4294967295.5)",
+           {-0x1p31, -0x1p31, 0, 0, -0x1p63, 4294967295}},
           {"(int64_t)I(-1), (int64_t)U(-1), (uint)(int64_t)I(-2), (uint64_t)I(-1) >> 60",
            {-1, 4294967295, 4294967294, 15}},
           {"(float2x2)I(2), (int2x2)F(2.5), (bool2x2)F(0.5)", {2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1}},
@@ -108,6 +127,7 @@ TEST_F(Hlsl, SwizzlesAndIndicesReadAndWrite) {
       {"int2x2 m = 0; m._m00_m11 = int2(I(1), 2); m._12_21 += 5; m[I(1)].x *= 2; m", {1, 5, 10, 2}},
       {"float3 v = 0; v[I(2)] = 7; float s = F(3); s.x = 4; v, s.xxx, v.zyx[I(0)], (v + 1)[I(2)]",
        {0, 0, 7, 4, 4, 4, 7, 8}},
+      {"float4 v = {1, 2, 3, 4}; v.wzy[I(0)] = 9; v.zx[I(1)] += 5; v", {6, 2, 3, 9}},
       {"const int table[2][2] = {{1, 2}, {3, 4}}; table[I(1)][I(0)], table[F(0.9)][true]", {3, 2}},
   });
 }
@@ -158,6 +178,37 @@ TEST_F(Hlsl, FunctionsCopyInAndOut) {
       Four reversed(Four a) { Four r; for (uint i = 0; i < size; ++i) r[i] = a[size - 1 - i]; return r; })");
 }
 
+TEST_F(Hlsl, MethodsAndAtomicsWorkWhereTheirOperandLies) {
+  expect_rows(
+      {
+          {"one.count = I(1); one.add_both(); one.count", {111}},
+          {"Cell c = {I(1), 0}; c.split(c.other); c", {2, 7}},
+          {"cells[0] = cells[1] = (Cell)0; cells[I(1)].hit(3); cells[U(1)].hit(4); cells[0].hit(5); cells",
+           {5, 0, 7, 0}},
+          {"cells[1].other = 2; uint a = twice(cells[I(1)].other); a, cells[1].other", {3, 4}},
+          {"shared_cells[I(1)].count = 1; shared_cells[I(1)].hit(1); twice(shared_cells[1].count), "
+           "shared_cells[1].count",
+           {3, 4}},
+          {"one.calls(), cells[0].calls(), pair(I(4))", {1, 2, 4, 5}},
+      },
+      R"(void touch();
+      struct Cell {
+        uint count, other;
+        void add_both() { count += 10; touch(); }
+        void split(out uint part) { ++count; part = 7; }
+        void hit(uint n) { InterlockedAdd(count, n); }
+        int calls() { static int n; return ++n; }
+      };
+      static Cell one;
+      void touch() { one.count += 100; }
+      groupshared Cell cells[2];
+      RWStructuredBuffer<Cell> shared_cells;
+      uint bump(inout uint x) { uint before; InterlockedAdd(x, 1, before); return before; }
+      uint twice(inout uint x) { bump(x); return bump(x); }
+      int pair(int x)[2] { int both[] = {x, x + 1}; return both; })",
+      {{"shared_cells", std::vector<std::uint32_t>(4)}});
+}
+
 TEST_F(Hlsl, StatementsJumpAsInC) {
   expect_rows(
       {
@@ -169,6 +220,7 @@ TEST_F(Hlsl, StatementsJumpAsInC) {
           {"int n = 0; [unroll] for (int i = 0; i < 4; ++i) { switch (i) { case 1: continue; default: n += 10; } ++n; "
            "}; n",
            {33}},
+          {"int i = 7; { for (int i = 0; i < 2; ++i) {} i += 1; }; i", {8}},
           {"int x = 1; { int x = 2; } float sample = 3, line = 4; if (int y = I(5)) x += y; x, sample, line",
            {6, 3, 4}},
       },
@@ -188,9 +240,11 @@ TEST_F(Hlsl, SixteenBitTypesHaveSixteenBits) {
 }
 
 TEST_F(Hlsl, ThePreprocessorIsCs) {
-  expect_rows({{"JOIN(1, 2), SUM(1, 2, 3), TWICE(TWICE(3)), chosen, itself, LATER(4), __HLSL_VERSION",
-                {12, 6, 12, 2, 8, 8, 2018}}},
-              R"(static const int itself = 7;
+  expect_rows(
+      {{"JOIN(1, 2), SUM(1, 2, 3), TWICE(TWICE(3)), chosen, itself, LATER(4), __HLSL_VERSION",
+        {12, 6, 12, 2, 8, 8, 2018}},
+       {"__SHADER_TARGET_STAGE == __SHADER_STAGE_COMPUTE, __SHADER_TARGET_STAGE == __SHADER_STAGE_PIXEL", {1, 0}}},
+      R"(static const int itself = 7;
       #define itself (itself + 1)
       #define JOIN(a, b) a##b
       #define SUM(...) dot(int3(__VA_ARGS__), 1)

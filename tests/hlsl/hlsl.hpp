@@ -80,6 +80,7 @@ class Hlsl : public ::testing::Test {
     for (const bool folds : {false, true}) expect_rows(rows, declarations, {}, folds);
   }
 
+ public:
   static Runtime runtime_for_rows() {
     static const Runtime shared = cpu();
     return shared;

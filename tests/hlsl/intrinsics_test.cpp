@@ -119,6 +119,9 @@ TEST_F(Hlsl, IntrinsicsCountAndPackBits) {
       {"uint low, high; asuint(D(-2), low, high); low, high, asdouble(U(0), U(0x40080000)), asint(F(-0.0)), "
        "asfloat(0x3F800000)",
        {0, 0xC0000000, 3, -0x1p31, 1}},
+      {"f32tof16(float4(F(1.0009), -0.3, 1e6, -1.#INF)), f32tof16(float4(F(6.1e-5), 1.1e-7, 5e-8, -0.0))",
+       {0x3C00, 0xB4CC, 0x7BFF, 0xFC00, 0x3FF, 1, 0, 0x8000}},
+      {"isnan(f16tof32(f32tof16(F(0) / F(0))))", {1}},
       {"f32tof16(float2(F(1), -2)), f16tof32(U(0xABCD3800)), D3DCOLORtoUBYTE4(float4(F(1), 0.5, 0, 0.2))",
        {0x3C00, 0xC000, 0.5, 0, 127, 255, 51}},
       {"dot4add_u8packed(U(0xFF010203), 0x02020202, 1), dot4add_i8packed(U(0xFF010203), 0x02020202, 1), "

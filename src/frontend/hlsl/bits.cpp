@@ -17,9 +17,29 @@ Value each_number(Context& c, const Value& value, const std::function<Value(cons
   return from_leaves(c, value.type.with(results[0].type.scalar), results);
 }
 
-Value half_conversion(Context& c, GLSLstd450 function, const Type& type, const Value& operand) {
+Value from_half_bits(Context& c, const Value& bits) {
+  const Type pair = vector_of(Scalar::f32, 2);
   const Id set = c.code.declare_text(spv::OpExtInstImport, "GLSL.std.450");
-  return {type, c.code.emit(spv::OpExtInst, type_id(c, type), {set, literal(function), operand.id})};
+  const Id both = c.code.emit(spv::OpExtInst, type_id(c, pair), {set, literal(GLSLstd450UnpackHalf2x16), bits.id});
+  return part_of(c, {pair, both}, 0);
+}
+
+/// Direct3D rounds towards zero, so no finite number becomes an infinity. `PackHalf2x16` rounds as the device likes.
+Value to_half_bits(Context& c, const Value& x) {
+  constexpr std::int64_t infinity = 0x7F800000;
+  constexpr std::int64_t largest = 0x477FE000;
+  constexpr std::int64_t smallest_normal = 0x38800000;
+  const Value bits = reinterpreted(c, x, word);
+  const auto number = [&](double value) { return constant_of(c, bits.type, value); };
+  const Value size = binary(c, bits, "&", INT32_MAX);
+  const Value finite = apply(c, GLSLstd450UMin, {size, number(largest)});
+  const Value normal = binary(c, binary(c, finite, "-", (127 - 15) << 23), ">>", 13);
+  const Value shift = apply(c, GLSLstd450UMin, {binary(c, number(126), "-", binary(c, size, ">>", 23)), number(31)});
+  const Value denormal = binary(c, binary(c, binary(c, size, "&", 0x7FFFFF), "|", 0x800000), ">>", shift);
+  Value half = select(c, binary(c, size, "<", smallest_normal), denormal, normal);
+  half = select(c, binary(c, size, "==", infinity), number(0x7C00), half);
+  half = select(c, binary(c, size, ">", infinity), number(0x7E00), half);
+  return binary(c, half, "|", binary(c, binary(c, bits, ">>", 16), "&", 0x8000));
 }
 
 Answer reinterpretation(const Call& call) {
@@ -178,15 +198,12 @@ Answer call_bits(const Call& call) {
   }
   if (call.name == "f16tof32") {
     call.expect(1);
-    return each_number(c, convert_each(c, call.value(0), word), [&](const Value& bits) {
-      return part_of(c, half_conversion(c, GLSLstd450UnpackHalf2x16, pair, bits), 0);
-    });
+    return each_number(c, convert_each(c, call.value(0), word),
+                       [&](const Value& bits) { return from_half_bits(c, bits); });
   }
   if (call.name == "f32tof16") {
     call.expect(1);
-    return each_number(c, convert_each(c, call.value(0), Scalar::f32), [&](const Value& x) {
-      return half_conversion(c, GLSLstd450PackHalf2x16, word, composed(c, pair, {x, constant_of(c, Scalar::f32, 0)}));
-    });
+    return to_half_bits(c, convert_each(c, call.value(0), Scalar::f32));
   }
   if (call.name != "D3DCOLORtoUBYTE4") return std::nullopt;
   call.expect(1);

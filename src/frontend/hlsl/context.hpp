@@ -42,9 +42,11 @@ struct Context {
 
   // What the code so far has done.
   bool uses_derivatives = false;
+  bool uses_quads = false;
   Id discard_function = 0;
-  std::optional<Location> first_copied_object;  // From there on the module is not valid until it is legalised.
-  std::optional<Location> first_interpolation;  // Likewise.
+  std::optional<Location> first_copied_object;   // From there on the module is not valid until it is legalised.
+  std::optional<Location> first_interpolation;   // Likewise.
+  std::optional<Location> first_varying_offset;  // Likewise: unrolling may make a constant of it.
   std::unordered_set<Id> written_variables;
   std::unordered_set<Id> non_uniform_values;
 

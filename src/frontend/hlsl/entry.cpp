@@ -1,6 +1,9 @@
 #include "frontend/hlsl/entry.hpp"
 
+#include <bit>
+
 #include "frontend/hlsl/signature.hpp"
+#include "frontend/hlsl/stage_notes.hpp"
 #include "support/error.hpp"
 
 namespace spry::frontend::hlsl {
@@ -15,7 +18,10 @@ class EntryWriter {
 
   void write(std::string_view name) {
     u_.has_quads = u_.stage == Stage::fragment;
-    if (u_.stage == Stage::compute) set_workgroup();
+    if (u_.stage == Stage::compute) {
+      set_workgroup();
+      note_wave_sizes(name);
+    }
     if (u_.stage == Stage::tessellation_control) {
       write_hull();
     } else {
@@ -149,7 +155,7 @@ class EntryWriter {
     using enum spv::ExecutionMode;
     Builder& code = u_.code;
     if (u_.stage == Stage::compute) {
-      if (u_.uses_derivatives) set_derivative_groups();
+      if (u_.uses_derivatives || (u_.uses_quads && quads_skip_lanes_)) set_derivative_groups();
     } else if (u_.stage == Stage::fragment) {
       code.set_mode(ExecutionModeOriginUpperLeft);
       const bool after_depth = declaration_.attribute("vk::post_depth_coverage") != nullptr;
@@ -218,6 +224,23 @@ class EntryWriter {
     }
     is_one_row_ = size[1] == 1 && size[2] == 1;
     u_.has_quads = is_one_row_ ? size[0] % 4 == 0 : size[0] % 2 == 0 && size[1] % 2 == 0;
+    quads_skip_lanes_ = u_.has_quads && !is_one_row_ && size[0] > 2;
+  }
+
+  /// `[WaveSize(size)]` or `[WaveSize(least, most, preferred)]`.
+  void note_wave_sizes(std::string_view entry) {
+    const Attribute* attribute = declaration_.attribute("wavesize");
+    if (attribute == nullptr) return;
+    const std::size_t count = attribute->arguments.size();
+    const WaveSizes sizes{attribute_number(u_, *attribute), attribute_number(u_, *attribute, count > 1 ? 1 : 0),
+                          count > 2 ? attribute_number(u_, *attribute, 2) : 0};
+    const auto is_size = [](std::uint32_t size) { return std::has_single_bit(size) && size >= 4 && size <= 128; };
+    const bool is_within = is_size(sizes.preferred) && sizes.allows(sizes.preferred);
+    if (count > 3 || !is_size(sizes.least) || !is_size(sizes.most) || sizes.least > sizes.most ||
+        (count == 3 && !is_within)) {
+      fail(attribute->at, "WaveSize takes powers of two from 4 to 128: one, or the least, the most and one between");
+    }
+    u_.code.add_note(wave_note(entry, sizes));
   }
 
   void set_derivative_groups() {
@@ -234,7 +257,8 @@ class EntryWriter {
   Signature signature_;
   Passed vertices_;
   Passed control_points_;
-  bool is_one_row_ = false;  // Of the workgroup.
+  bool is_one_row_ = false;        // Of the workgroup.
+  bool quads_skip_lanes_ = false;  // A quad is a square of the group, which is not four invocations in a row.
 };
 
 spv::ExecutionModel model_of(Stage stage) {

@@ -80,6 +80,7 @@ bool ExpressionParser::sees_modifier(std::size_t ahead) const {
 }
 
 bool ExpressionParser::is_type(std::string_view word) const {
+  if (!type_names_.contains(word) && !is_built_in_type(word)) return false;
   for (const auto& scope : std::views::reverse(scopes_)) {
     if (const auto found = scope.find(word); found != scope.end()) return found->second;
   }
@@ -177,11 +178,13 @@ void ExpressionParser::attributes(std::vector<Attribute>& into) {
 Expression& ExpressionParser::node(Expression::Kind kind, const Token& token, std::vector<const Expression*> operands) {
   using enum Expression::Kind;
   Expression& made = tree_.expressions.emplace_back(Expression{kind, token.at, token.text, std::move(operands)});
-  made.has_effects = kind == assignment || kind == call || kind == method || token.text == "++" || token.text == "--";
+  made.has_effects = kind == assignment || token.text == "++" || token.text == "--";
+  if (made.has_effects) effects_.note_assignment(*made.operands[0], scopes_);
   made.may_fault = kind == index || token.text == "/" || token.text == "%";
   for (const Expression* operand : made.operands) {
     made.has_effects |= operand->has_effects;
     made.may_fault |= operand->may_fault;
+    made.takes_derivatives |= operand->takes_derivatives;
   }
   return made;
 }
@@ -274,6 +277,7 @@ const Expression* ExpressionParser::postfix(const Expression* value) {
       Expression& made = accept("(") ? node(Expression::Kind::method, member, arguments(")", {value}))
                                      : node(Expression::Kind::member, member, {value});
       made.type = type;
+      if (made.kind == Expression::Kind::method) effects_.note_call(made);
       value = &made;
     } else {
       return value;
@@ -319,6 +323,7 @@ const Expression* ExpressionParser::primary() {
   Expression& made = accept("(") ? node(Kind::call, first, arguments(")")) : node(Kind::name, first);
   made.text = parts.back();
   made.path = std::move(parts);
+  if (made.kind == Kind::call) effects_.note_call(made);
   return &made;
 }
 

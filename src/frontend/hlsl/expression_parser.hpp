@@ -1,9 +1,7 @@
 // The part of the grammar that declarations and statements are built on: types, expressions and attributes.
 #pragma once
 
-#include <unordered_map>
-
-#include "frontend/hlsl/syntax.hpp"
+#include "frontend/hlsl/effects.hpp"
 
 namespace spry::frontend::hlsl {
 
@@ -39,7 +37,9 @@ class ExpressionParser {
   SyntaxTree& tree_;
   std::size_t depth_ = 0;
   // For each open scope, whether a name that it declares is a type. `(a) - b` cannot be parsed without knowing.
-  std::vector<std::unordered_map<std::string_view, bool>> scopes_{1};
+  ParsedScopes scopes_{1};
+  std::set<std::string_view> type_names_;  // Of all scopes, which saves looking through deep ones for other names.
+  Effects effects_;
 
  private:
   [[nodiscard]] bool is_type(std::string_view word) const;

@@ -12,6 +12,11 @@ using Form = Expression::Kind;
 Operand named(Unit& u, const Expression& expression) {
   const Symbol* symbol =
       look_up(u, expression.path, expression.at, [](const Symbol& each) { return each.variable.has_value(); });
+  for (const Scope* scope = u.scope; symbol == nullptr && scope != nullptr; scope = scope->parent) {
+    const auto left = scope->left_by_loops.find(expression.text);
+    if (left != scope->left_by_loops.end() && left->second.variable) symbol = &left->second;
+    u.needs_2018 |= symbol != nullptr;
+  }
   if (symbol == nullptr) {
     if (expression.text.ends_with("DescriptorHeap")) needs_dxc(u.at, expression.text);
     fail(u.at, "\"{}\" is not declared", fmt::join(expression.path, "::"));
@@ -27,16 +32,21 @@ Operand named(Unit& u, const Expression& expression) {
   return variable;
 }
 
-/// HLSL 2018 evaluates every operand of `?:`, `&&` and `||`. Leaving out one that has no effects changes no result,
-/// and lets `i < n && list[i] > 0` pass a checked run. Where it is left out, this gives zero.
+/// An operand of `?:`, `&&` or `||`, which HLSL 2021 may leave out and HLSL 2018 always evaluates. Without effects the
+/// two agree, so it is left out if that lets `i < n && list[i] > 0` pass a checked run, and is kept if the neighbours'
+/// derivatives need it. Where it is left out, this gives zero.
 Value value_where(Unit& u, const Value& test, bool wanted, const Expression& expression) {
-  if (!expression.may_fault || expression.has_effects || !test.type.is_single()) return value_of(u, expression);
+  const bool skips = expression.has_effects ? u.skips_effects : expression.may_fault && !expression.takes_derivatives;
+  u.needs_2018 |= !test.type.is_single();
+  if (!skips || !test.type.is_single()) return value_of(u, expression);
+  u.has_skipped_effects |= expression.has_effects;
   const Value truth = as_condition(u, test);
   if (is_constant(u.code, truth.id) && known_integer(u, truth) == wanted) return value_of(u, expression);
   Operand result;
   emit_if(u, wanted ? truth : unary(u, "!", truth), [&] {
     const Value value = value_of(u, expression);
     result = value;
+    if (value.type.kind == Type::Kind::none) return;
     if (is_constant(u.code, value.id) || is_specialised(u.code, value.id)) return;
     result = new_local(u, value.type, {}, value.type.holds_objects() ? 0 : zero_of(u.code, type_id(u, value.type)));
     store(u, result, value);
@@ -86,7 +96,9 @@ Operand apply_operator(Unit& u, const Expression& expression, const Operand& fir
   const Value left = load(u, first);
   if (expression.kind == Form::prefix) return unary(u, sign, left);
   const Expression& second = *expression.operands[1];
-  const Value right = sign == "&&" || sign == "||" ? value_where(u, left, sign == "&&", second) : value_of(u, second);
+  const bool is_logical = sign == "&&" || sign == "||";
+  const Value right = is_logical ? value_where(u, left, sign == "&&", second) : value_of(u, second);
+  u.needs_2018 |= is_logical && !right.type.is_single();
   u.locate(expression.at);
   return binary(u, left, sign, right);
 }

@@ -22,17 +22,6 @@ NumberType declared_number(const Builder& code, Id type) {
   return {NumberType::Kind::integer, words[0].value, words[1].value != 0};
 }
 
-/// Direct3D's conversion saturates, and makes zero of a NaN.
-std::uint64_t saturated(double x, const NumberType& result) {
-  const std::uint32_t digits = result.bits - (result.is_signed ? 1 : 0);
-  const double limit = std::ldexp(1.0, static_cast<int>(digits));
-  const std::uint64_t largest = ~std::uint64_t{0} >> (64 - digits);
-  if (x >= limit) return largest;
-  if (x >= 0) return static_cast<std::uint64_t>(x);
-  if (std::isnan(x) || !result.is_signed) return 0;
-  return x <= -limit ? ~largest : static_cast<std::uint64_t>(static_cast<std::int64_t>(x));
-}
-
 Folded fold_core(spv::Op opcode, const NumberType& result, std::span<const Number> operands) {
   const double x = operands.front().type.to_double(operands.front().bits);
   const double y = operands.back().type.to_double(operands.back().bits);
@@ -43,8 +32,9 @@ Folded fold_core(spv::Op opcode, const NumberType& result, std::span<const Numbe
     case spv::OpFOrdLessThanEqual: return x <= y;
     case spv::OpFOrdGreaterThan: return x > y;
     case spv::OpFOrdGreaterThanEqual: return x >= y;
-    case spv::OpConvertFToS:
-    case spv::OpConvertFToU: return saturated(x, result);
+    // What does not fit is replaced by the code around the conversion.
+    case spv::OpConvertFToS: return std::abs(x) < 0x1p63 ? static_cast<std::int64_t>(x) : 0;
+    case spv::OpConvertFToU: return x > 0 && x < 0x1p64 ? static_cast<std::uint64_t>(x) : 0;
     default: return spirv::evaluate(opcode, result, operands);
   }
 }

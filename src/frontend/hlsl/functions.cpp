@@ -1,4 +1,4 @@
-// Overloads, calls and the bodies of functions. Every argument is copied in, and an `out` one is copied back.
+// Overloads, calls and the bodies of functions. An argument is copied in, and an `out` one is copied back.
 #include <fmt/format.h>
 
 #include "frontend/hlsl/unit.hpp"
@@ -110,25 +110,36 @@ void compile_body(Unit& u, Function& function) {
   u.locate(definition.at);
   std::vector<Type> types = function.parameters;
   if (function.owner != nullptr) types.push_back(type_of(*function.owner));
-  std::vector<Id> pointers;
-  for (const Type& type : types) pointers.push_back(pointer_type(u.code, spv::StorageClassFunction, type_id(u, type)));
+  std::vector<Id> passed;
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    if (function.references.contains(i)) {
+      passed.insert(passed.end(), std::ranges::count(function.references[i].indices, 0U), type_id(u, Scalar::u32));
+    } else {
+      passed.push_back(pointer_type(u.code, spv::StorageClassFunction, type_id(u, types[i])));
+    }
+  }
   function.is_being_compiled = true;
   u.code.name(function.id, fmt::format("{}(", definition.name));
-  const std::vector<Id> ids = u.code.begin_function(function.id, result_type(u, function), pointers);
+  const std::vector<Id> ids = u.code.begin_function(function.id, result_type(u, function), passed);
+  auto next = ids.begin();
+  Arguments variables;
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    const bool is_object = i == definition.members.size();
+    if (function.references.contains(i)) {
+      for (Id& index : variables.emplace_back(function.references[i]).indices) index = index != 0 ? index : *next++;
+    } else {
+      u.code.name(*next, is_object ? "this" : definition.members[i]->name);
+      variables.push_back(
+          variable_at(types[i], *next++, spv::StorageClassFunction, is_object || !definition.members[i]->has("const")));
+    }
+  }
 
   Frame frame{&function};
   Frame* const caller = std::exchange(u.frame, &frame);
   const InScope around(u, u.scopes.emplace_back(Scope{function.scope}));
-  if (function.owner != nullptr) {
-    u.code.name(ids.back(), "this");
-    add_object(u, variable_at(types.back(), ids.back(), spv::StorageClassFunction));
-  }
+  if (function.owner != nullptr) add_object(u, variables.back());
   const InScope inside(u, u.new_scope());
-  for (std::size_t i = 0; i < definition.members.size(); ++i) {
-    const Declaration& parameter = *definition.members[i];
-    u.code.name(ids[i], parameter.name);
-    add_variable(u, parameter, variable_at(types[i], ids[i], spv::StorageClassFunction, !parameter.has("const")));
-  }
+  for (std::size_t i = 0; i < definition.members.size(); ++i) add_variable(u, *definition.members[i], variables[i]);
   execute(u, *definition.body);
   if (function.result.kind == Type::Kind::none) {
     u.code.perform(spv::OpReturn, {});
@@ -138,8 +149,45 @@ void compile_body(Unit& u, Function& function) {
   u.code.end_function();
   u.frame = caller;
   function.is_being_compiled = false;
-  function.writes_object = function.owner != nullptr && u.written_variables.contains(ids.back());
+  function.writes_object = function.owner != nullptr && u.written_variables.contains(variables.back().base);
   u.locate(call);
+}
+
+/// A method works on its object where that lies, and so does an atomic on a parameter. For a local variable a copy
+/// does the same.
+Function& variant_for(Unit& u, Function& general, const Arguments& given) {
+  const Declaration* definition = general.definition;
+  if (definition == nullptr || definition->declares_once) return general;
+  std::map<std::size_t, Operand> references;
+  std::vector<Id> key;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    Operand place = given[i];
+    if (place.kind != Operand::Kind::pointer || !place.is_writable || place.type.holds_objects()) continue;
+    const auto is_non_uniform = [&](Id index) { return u.non_uniform_values.contains(index); };
+    if (u.code.find(place.base) == nullptr || std::ranges::any_of(place.indices, is_non_uniform)) continue;
+    if (i < definition->members.size()) {
+      const Declaration& parameter = *definition->members[i];
+      const bool is_target = parameter.is_written() && definition->atomic_targets.contains(parameter.name);
+      if (!is_target || place.type != general.parameters[i]) continue;
+    }
+    place.known = 0;
+    for (Id& index : place.indices) index = u.code.find(index) != nullptr ? index : 0;
+    key.insert(key.end(), {static_cast<Id>(i), place.base, static_cast<Id>(place.indices.size())});
+    key.insert(key.end(), place.indices.begin(), place.indices.end());
+    references[i] = std::move(place);
+  }
+  if (references.empty()) return general;
+  Function*& variant = general.variants[key];
+  if (variant == nullptr) {
+    variant = &u.function_variants.emplace_back(Function{.prototype = general.prototype,
+                                                         .definition = definition,
+                                                         .scope = general.scope,
+                                                         .owner = general.owner,
+                                                         .result = general.result,
+                                                         .parameters = general.parameters,
+                                                         .references = std::move(references)});
+  }
+  return *variant;
 }
 
 /// An argument is read before a later one can change it. The target of an atomic is not read at all.
@@ -280,14 +328,18 @@ Value evaluate_call(Unit& u, const Expression& call) {
   return call.kind == Expression::Kind::method ? call_method(u, call) : call_by_name(u, call);
 }
 
-Value call_function(Unit& u, Function& function, const Arguments& arguments, const Operand* object) {
-  const std::string_view name = function.prototype->name;
-
-  if (function.is_being_compiled) fail(u.at, "\"{}\" calls itself, and HLSL has no recursion", name);
+Value call_function(Unit& u, Function& general, const Arguments& arguments, const Operand* object) {
+  const std::string_view name = general.prototype->name;
+  if (general.is_being_compiled) fail(u.at, "\"{}\" calls itself, and HLSL has no recursion", name);
+  Arguments given = arguments;
+  if (object != nullptr) given.push_back(*object);
+  Function& function = variant_for(u, general, given);
   if (function.id == 0) {
     function.id = u.code.new_id();
     if (function.definition != nullptr) {
+      general.is_being_compiled = true;
       compile_body(u, function);
+      general.is_being_compiled = false;
     } else if (u.postponed && function.owner == nullptr) {
       u.postponed->emplace_back(&function, u.at);
     } else {
@@ -295,27 +347,35 @@ Value call_function(Unit& u, Function& function, const Arguments& arguments, con
     }
   }
   const Declaration& declaration = function.definition != nullptr ? *function.definition : *function.prototype;
-  Arguments copies;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const Declaration& parameter = *declaration.members[i];
-    if (parameter.is_written() && !arguments[i].is_writable && !arguments[i].type.holds_objects()) {
-      fail(u.at, "the argument for \"{}\" of {} must be a variable that can be assigned to", parameter.name, name);
-    }
-    copies.push_back(new_local(u, function.parameters[i], "param"));
-    if (parameter.is_read()) store(u, copies.back(), load(u, arguments[i]));
-  }
-  if (object != nullptr) store(u, copies.emplace_back(new_local(u, object->type, "param")), load(u, *object));
+  std::map<std::size_t, Operand> copies;
   Words words{function.id};
-  for (const Operand& copy : copies) words.emplace_back(copy.base);
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (function.references.contains(i)) {
+      for (const Id index : given[i].indices) {
+        // An index may have either signedness, which a sum does not mind.
+        if (u.code.find(index) == nullptr) words.emplace_back(binary(u, {Scalar::u32, index}, "+", 0).id);
+      }
+      continue;
+    }
+    const Declaration* parameter = i < arguments.size() ? declaration.members[i] : nullptr;
+    if (parameter != nullptr && parameter->is_written() && !given[i].is_writable && !given[i].type.holds_objects()) {
+      fail(u.at, "the argument for \"{}\" of {} must be a variable that can be assigned to", parameter->name, name);
+    }
+    copies[i] = new_local(u, parameter != nullptr ? function.parameters[i] : given[i].type, "param");
+    if (parameter == nullptr || parameter->is_read()) store(u, copies[i], load(u, given[i]));
+    words.emplace_back(copies[i].base);
+  }
   if (function.result.holds_objects() && !u.first_copied_object) u.first_copied_object = u.at;
   const Value result{function.result, u.code.emit(spv::OpFunctionCall, result_type(u, function), words)};
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (declaration.members[i]->is_written() && arguments[i].is_writable) {
-      const Struct* structure = copies[i].type.structure;
-      store(u, structure != nullptr ? as_base(u, arguments[i], *structure) : arguments[i], load(u, copies[i]));
-    }
+  // The object comes first, since an argument may be one of its members.
+  if (copies.contains(arguments.size()) && function.writes_object && given.back().is_writable) {
+    store(u, given.back(), load(u, copies[arguments.size()]));
   }
-  if (function.writes_object && object->is_writable) store(u, *object, load(u, copies.back()));
+  for (const auto& [i, copy] : copies) {
+    if (i == arguments.size() || !declaration.members[i]->is_written() || !given[i].is_writable) continue;
+    const Struct* structure = copy.type.structure;
+    store(u, structure != nullptr ? as_base(u, given[i], *structure) : given[i], load(u, copy));
+  }
   return result;
 }
 

@@ -28,16 +28,6 @@ spirv::Module without_unused_counters(const spirv::Module& module) {
   return writer.finish();
 }
 
-spirv::Module with_conversions_unmarked(const spirv::Module& module) {
-  spirv::Writer writer(module);
-  for (const Instruction& each : module.instructions()) {
-    const bool marks = each.opcode == spv::OpDecorate && each.operand(1) == spv::DecorationNoContraction;
-    const spv::Op marked = marks ? module.definition(each.operand(0)).opcode : spv::OpNop;
-    if (marked != spv::OpConvertFToS && marked != spv::OpConvertFToU) writer.copy(each);
-  }
-  return writer.finish();
-}
-
 /// The variable that an image, or a pointer to one, comes from. For anything else it is some other id.
 Id origin_of(const spirv::Module& module, const Instruction& value) {
   const spv::Op opcode = value.opcode;
@@ -71,7 +61,15 @@ bool chooses_resources(const spirv::Module& module) {
 }
 
 spirv::Module legalise(const spirv::Module& module) {
-  return with_conversions_unmarked(without_unused_counters(spirv::optimise(module, spirv::Goal::legality)));
+  return without_unused_counters(spirv::optimise(module, spirv::Goal::legality));
+}
+
+spirv::Module with_contraction_allowed(const spirv::Module& module) {
+  spirv::Writer writer(module);
+  for (const Instruction& each : module.instructions()) {
+    if (each.opcode != spv::OpDecorate || each.operand(1) != spv::DecorationNoContraction) writer.copy(each);
+  }
+  return writer.finish();
 }
 
 spirv::Module with_depth_textures(const spirv::Module& module) {

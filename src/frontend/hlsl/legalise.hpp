@@ -9,6 +9,9 @@ namespace spry::frontend::hlsl {
 /// code reads are no longer used afterwards.
 spirv::Module legalise(const spirv::Module& module);
 
+/// Without any `NoContraction`.
+spirv::Module with_contraction_allowed(const spirv::Module& module);
+
 /// Whether a variable, a phi or a choice still holds a resource, which no device takes.
 bool chooses_resources(const spirv::Module& module);
 

@@ -216,7 +216,12 @@ Operand indexed(Context& c, const Operand& whole, const Value& index) {
     fail(c.at, "the index {} is outside a {}", *known, to_string(type));
   }
   if (whole.kind == Operand::Kind::pointer) return pointed_part(c, whole, type.part(0), position.id);
-  // A choice among scattered numbers, which can be read but not assigned.
+  if (whole.is_writable && type.kind == Type::Kind::vector) {
+    Operand component = scattered(type.scalar, {whole});
+    component.kind = Operand::Kind::chosen;
+    component.indices = {convert(c, position, Scalar::u32).id};
+    return component;
+  }
   const Value value = load(c, whole);
   Operand copy = new_local(c, type);
   store(c, copy, value);
@@ -266,6 +271,9 @@ Id pointer_to(Context& c, const Operand& operand) {
 Value load(Context& c, const Operand& operand) {
   const Type& type = operand.type;
   if (operand.known != 0 || operand.kind == Operand::Kind::value) return {type, operand.known};
+  if (operand.kind == Operand::Kind::chosen) {
+    return load(c, indexed(c, load(c, operand.parts[0]), {Scalar::u32, operand.indices[0]}));
+  }
   if (operand.kind == Operand::Kind::texel) {
     const Value texel = read_texel(c, operand);
     return {type, operand.channel ? part_of(c, texel, *operand.channel).id : texel.id};
@@ -291,6 +299,11 @@ Value store(Context& c, const Operand& target, const Value& value) {
   const bool is_pointer = target.kind == Operand::Kind::pointer;
   if (target.kind == Operand::Kind::texel) {
     write_texel(c, target, stored);
+  } else if (target.kind == Operand::Kind::chosen) {
+    for (std::uint32_t i = 0; i < target.parts[0].type.columns; ++i) {
+      emit_if(c, binary(c, {Scalar::u32, target.indices[0]}, "==", i),
+              [&] { store(c, part_at(c, target.parts[0], i), stored); });
+    }
   } else if (is_pointer && is_whole_in_memory(c, target)) {
     c.written_variables.insert(target.base);
     c.code.perform(spv::OpStore, {pointer_to(c, target), stored.id});

@@ -10,6 +10,7 @@ struct Operand {
     value,
     pointer,  // The access chain is emitted only where it is used, so that nothing is read that is not wanted.
     parts,    // Scattered: a swizzle, a matrix that is stored transposed, or a struct of resources.
+    chosen,   // A component of the only one of `parts`, which is no pointer, at an index that is not a constant.
     texel,    // Of the image that is the only one of `parts`, or one channel of that texel.
   };
 

@@ -30,7 +30,7 @@ void refuse_unknown_attributes(const std::vector<Attribute>& attributes) {
                                                    "spv::nonreadable"};
   for (const Attribute& attribute : attributes) {
     const std::string& name = attribute.name;
-    const bool matters = name.starts_with("vk::") || name == "wavesize" || name == "waveopsincludehelperlanes";
+    const bool matters = name.starts_with("vk::") || name == "waveopsincludehelperlanes";
     if (matters && !known.contains(name)) needs_dxc(attribute.at, fmt::format("the attribute {}", name));
   }
 }
@@ -125,9 +125,10 @@ class Parser : ExpressionParser {
     if (!is_enum && !sees("struct") && !sees("class")) return &type_name(owner.modifiers);
     Declaration definition{.kind = is_enum ? Declaration::Kind::enumeration : Declaration::Kind::structure,
                            .at = take().at};
+    effects_.body.declares_once = true;
     if (is_enum && (accept("class") || accept("struct"))) definition.modifiers = {"class"};
     if (sees_name() && !sees("{", 1) && !sees(":", 1) && !sees(";", 1)) return &type_name(owner.modifiers);
-    if (sees_name()) scopes_.back()[definition.name = name()] = true;
+    if (sees_name()) scopes_.back()[*type_names_.insert(definition.name = name()).first] = true;
     if (std::vector<std::string_view> ignored; accept(":")) definition.type = &type_name(ignored);
     if (sees(";")) {
       definition.modifiers = {"extern"};
@@ -136,7 +137,9 @@ class Parser : ExpressionParser {
     } else {
       expect("{");
       scopes_.emplace_back();
+      ++effects_.open_structs;
       while (!accept("}")) declarations(definition.members, Place::member);
+      --effects_.open_structs;
       // Nested types stay known, for use with the struct's name before them.
       std::erase_if(scopes_.back(), [](const auto& entry) { return !entry.second; });
       scopes_[scopes_.size() - 2].merge(scopes_.back());
@@ -163,7 +166,12 @@ class Parser : ExpressionParser {
     declaration.name = declaration.qualifier.back();
     declaration.qualifier.pop_back();
     if (sees("(")) return function(declaration);
+    if (declaration.has("groupshared") || (declaration.has("static") && !declaration.has("const"))) {
+      effects_.body.has_effects = true;
+    }
+    effects_.body.declares_once |= declaration.has("static") || declaration.has("groupshared");
     const bool is_alias = declaration.kind == Declaration::Kind::alias;
+    if (is_alias) type_names_.insert(declaration.name);
     if (is_alias || place != Place::member) scopes_.back()[declaration.name] = is_alias;
     declaration.lengths = lengths();
     annotations(declaration, place);
@@ -178,6 +186,7 @@ class Parser : ExpressionParser {
 
   void function(Declaration& declaration) {
     declaration.kind = Declaration::Kind::function;
+    const Effects::Body outer = effects_.begin_function(scopes_.size());
     scopes_.emplace_back();
     expect("(");
     if (sees("void") && sees(")", 1)) take();
@@ -192,9 +201,11 @@ class Parser : ExpressionParser {
       if (!accept(",")) break;
     }
     expect(")");
+    declaration.lengths = lengths();
     accept("const");
     annotations(declaration, Place::local);
     if (sees("{")) declaration.body = statement();
+    effects_.end_function(declaration, outer);
     scopes_.pop_back();
   }
 
@@ -316,6 +327,7 @@ class Parser : ExpressionParser {
       expect(":");
     } else if (accept("break") || accept("continue") || accept("discard") || accept("return")) {
       made.kind = Statement::Kind::jump;
+      effects_.body.has_effects |= made.keyword == "discard";
       if (made.keyword == "return" && !sees(";")) made.value = expression();
       expect(";");
     } else {

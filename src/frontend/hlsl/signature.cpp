@@ -231,12 +231,17 @@ Signature::Link Signature::add_leaf(const Part& part, const Type& type, const Si
     return link;
   }
 
+  // No pipeline shades coarsely, or combines its rate with a primitive's.
+  if (semantic == "sv_shadingrate" && u_.stage == Stage::fragment && is_input) {
+    link.variable = integer_constant(u_, Scalar::u32, 0);
+    return link;
+  }
+
   // Elsewhere a system value is passed on like any other.
-  const bool is_known = is_distance || semantic == "sv_target" ||
+  const bool is_known = is_distance || semantic == "sv_target" || semantic == "sv_shadingrate" ||
                         std::ranges::count(system_values, semantic, &SystemValue::semantic) != 0;
   const bool is_vulkans = part.declarations.back()->attribute("vk::builtin") != nullptr;
-  if (!is_known &&
-      (is_vulkans || semantic == "sv_barycentrics" || semantic == "sv_shadingrate" || semantic == "sv_innercoverage")) {
+  if (!is_known && (is_vulkans || semantic == "sv_barycentrics" || semantic == "sv_innercoverage")) {
     needs_dxc(u_.at, written);
   }
   if (!is_known && semantic.starts_with("sv_")) fail(u_.at, "there is no system value {}", written);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,18 @@ std::map<std::uint32_t, std::string> noted_semantics(const spirv::Module& module
 constexpr std::string_view counts_from_zero = "counts from zero";
 /// That no `vk::binding` fixes a number. Each stage has registers of its own, so equal numbers mean nothing.
 constexpr std::string_view binds_registers = "binds registers";
+
+/// What `[WaveSize]` asks for, which Vulkan says only when it builds a pipeline.
+struct WaveSizes {
+  std::uint32_t least = 0;
+  std::uint32_t most = 0;
+  std::uint32_t preferred = 0;  // Zero for none.
+
+  [[nodiscard]] bool allows(std::uint32_t size) const { return size >= least && size <= most; }
+};
+
+std::string wave_note(std::string_view entry, const WaveSizes& sizes);
+std::optional<WaveSizes> noted_wave_sizes(const spirv::Module& module, std::string_view entry);
 
 std::string entry_note(std::string_view entry, std::string_view fact);
 bool has_note(const spirv::Module& module, std::string_view entry, std::string_view fact);

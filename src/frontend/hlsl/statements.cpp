@@ -141,6 +141,9 @@ void execute(Unit& u, const Statement& statement) {
   }
   const InScope inside(u, u.new_scope());
   if (statement.setup != nullptr && statement.keyword != "while") execute(u, *statement.setup);
+  if (statement.keyword == "for") {
+    for (const auto& [name, symbol] : u.scope->symbols) u.scope->parent->left_by_loops[name] = symbol;
+  }
   if (statement.kind == Kind::branch) return run_branch(u, statement);
   if (statement.kind == Kind::selection) return run_switch(u, statement);
   if (statement.kind != Kind::block) return run_loop(u, statement);

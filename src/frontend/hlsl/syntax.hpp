@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <deque>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "frontend/hlsl/tokens.hpp"
@@ -55,7 +56,8 @@ struct Expression {
   Path path;
   const TypeName* type = nullptr;
   bool has_effects = false;  // It assigns, or calls what might.
-  bool may_fault = false;    // It indexes or divides.
+  bool may_fault = false;    // It indexes or divides, or calls what might.
+  bool takes_derivatives = false;
 };
 
 struct Attribute {
@@ -90,6 +92,8 @@ struct Declaration {
   const Expression* initialiser = nullptr;
   std::vector<const Declaration*> members;  // Or a function's parameters.
   const Statement* body = nullptr;
+  bool declares_once = false;  // The body has a static variable or a type, so it cannot be compiled twice.
+  std::set<std::string_view> atomic_targets;  // The names that the body applies atomics to, or to parts of.
 
   [[nodiscard]] bool has(std::string_view modifier) const { return std::ranges::count(modifiers, modifier) != 0; }
   [[nodiscard]] const Attribute* attribute(std::string_view wanted) const { return find_attribute(attributes, wanted); }

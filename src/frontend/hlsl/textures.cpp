@@ -114,6 +114,7 @@ class TextureCall {
       operands[spv::ImageOperandsLodMask] = {constant_of(c_, Scalar::f32, 0).id};
     if (variant == "Grad") operands[spv::ImageOperandsGradMask] = {next(slope).id, next(slope).id};
     add_offset(operands);
+    if (operands.contains(spv::ImageOperandsOffsetMask) && !c_.first_varying_offset) c_.first_varying_offset = c_.at;
     if (left() != 0 && !operands.contains(spv::ImageOperandsLodMask)) {
       c_.code.require(spv::CapabilityMinLod);
       operands[spv::ImageOperandsMinLodMask] = {next(Scalar::f32).id};

@@ -21,6 +21,11 @@ struct Function {
   Id id = 0;  // Zero until it is first called.
   bool is_being_compiled = false;
   bool writes_object = false;  // Whether a method assigns to `this`.
+
+  // A body is compiled once more for each set of places that it is given by reference. An index of zero in one is a
+  // further parameter. The object counts as the last parameter.
+  std::map<std::size_t, Operand> references;
+  std::map<std::vector<Id>, Function*> variants;
 };
 
 /// The function whose body is being compiled.
@@ -44,17 +49,23 @@ struct Scope {
   Scope* parent = nullptr;
   const Struct* structure = nullptr;  // A struct's names are visible in all of it, and its base's are too.
   std::unordered_map<std::string_view, Symbol> symbols;
+  // Before HLSL 2021 a `for` leaves its variables behind. They count only where the name means nothing else.
+  std::unordered_map<std::string_view, Symbol> left_by_loops;
 };
 
 struct Unit : Context {
   std::deque<Scope> scopes{1};
   std::deque<Struct> structs;
   std::deque<Function> functions;
+  std::deque<Function> function_variants;
   std::map<const Declaration*, Type> defined_types;
   Scope* scope = &scopes.front();
   Frame* frame = nullptr;
   Resources resources{*this};
   std::size_t depth = 0;
+  bool skips_effects = true;  // Whether `?:`, `&&` and `||` short-circuit, as they do from HLSL 2021 on.
+  bool has_skipped_effects = false;
+  bool needs_2018 = false;  // The source does what HLSL 2021 refuses.
   // While the globals are declared: calls from their initialisers to functions whose bodies are still to come.
   std::optional<std::vector<std::pair<Function*, Location>>> postponed{std::in_place};
 
@@ -113,8 +124,7 @@ void compile_postponed(Unit& u);
 /// Of a function, a method or an intrinsic.
 Value evaluate_call(Unit& u, const Expression& call);
 /// `arguments` has one for every parameter.
-Value call_function(Unit& u, Function& function, const std::vector<Operand>& arguments,
-                    const Operand* object = nullptr);
+Value call_function(Unit& u, Function& general, const std::vector<Operand>& arguments, const Operand* object = nullptr);
 
 // statements.cpp
 

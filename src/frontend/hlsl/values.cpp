@@ -89,6 +89,23 @@ Value float_literal(Context& c, std::string_view text) {
   return constant_of(c, Scalar::f64, number);
 }
 
+/// Direct3D's conversion saturates, and makes zero of a NaN. SPIR-V leaves both undefined.
+Value saturated_integer(Context& c, const Value& x, Scalar to) {
+  const Type type = x.type.with(to);
+  const auto where = [&](spv::Op comparison, double bound, const Value& yes, const Value& no) {
+    const Value test = apply(c, comparison, Scalar::boolean, {x, constant_of(c, x.type, bound)});
+    return apply(c, spv::OpSelect, to, {test, yes, no});
+  };
+  const auto filled = [&](std::uint64_t bits) { return spread(c, integer_constant(c, to, bits), type); };
+  const int digits = static_cast<int>(bits_of(to)) - (is_signed(to) ? 1 : 0);
+  const std::uint64_t largest = UINT64_MAX >> (64 - digits);
+  const double limit = std::ldexp(1.0, digits);
+  const Value plain = apply(c, is_signed(to) ? spv::OpConvertFToS : spv::OpConvertFToU, to, {x});
+  const Value low = is_signed(to) ? where(spv::OpFOrdLessThan, 0, filled(~largest), filled(0)) : filled(0);
+  return where(spv::OpFOrdGreaterThanEqual, limit, filled(largest),
+               where(spv::OpFOrdGreaterThan, is_signed(to) ? -limit : 0, plain, low));
+}
+
 bool fits(std::int64_t number, Scalar scalar) {
   const spirv::NumberType type = number_of(scalar);
   if (type.is_signed) return type.sign_extend(type.truncate(number)) == number;
@@ -175,11 +192,10 @@ Value apply(Context& c, spv::Op opcode, Scalar result, const Values& operands) {
   return each_row(c, operands, [&](const Values& row) {
     const Type type = row[0].type.with(result);
     const Id id = compute(c.code, opcode, type_id(c, type), ids_of(row));
-    const bool may_fuse = opcode >= spv::OpFNegate && opcode <= spv::OpFRem && is_float(result);
-    // SPIRV-Tools would fold these without saturating. The mark stops it, and goes once the module is legal.
-    const bool saturates = opcode == spv::OpConvertFToS || opcode == spv::OpConvertFToU;
-    if ((saturates || (c.is_precise && may_fuse)) && !is_constant(c.code, id))
-      c.code.decorate(id, spv::DecorationNoContraction);
+    // Legalising would regroup these, and make a product of `x / 41` that is not 1 for 41. Unless the source says
+    // `precise`, the mark goes once the module is legal.
+    const bool rounds = opcode >= spv::OpFNegate && opcode <= spv::OpFRem && is_float(result);
+    if (rounds && !is_constant(c.code, id)) c.code.decorate(id, spv::DecorationNoContraction);
     return Value{type, id};
   });
 }
@@ -211,13 +227,7 @@ Value convert_each(Context& c, const Value& value, Scalar to) {
   }
   if (from == Scalar::boolean)
     return apply(c, spv::OpSelect, to, {value, constant_of(c, type, 1), constant_of(c, type, 0)});
-  if (is_float(from)) {
-    return apply(c,
-                 is_float(to)    ? spv::OpFConvert
-                 : is_signed(to) ? spv::OpConvertFToS
-                                 : spv::OpConvertFToU,
-                 to, {value});
-  }
+  if (is_float(from)) return is_float(to) ? apply(c, spv::OpFConvert, to, {value}) : saturated_integer(c, value, to);
   if (is_float(to)) return apply(c, is_signed(from) ? spv::OpConvertSToF : spv::OpConvertUToF, to, {value});
   if (bits_of(from) == bits_of(to)) return apply(c, spv::OpBitcast, to, {value});
   const Scalar resized = integer_of(bits_of(to), is_signed(from));

@@ -164,6 +164,10 @@ class WaveCall {
 
 }  // namespace
 
-Answer call_wave(const Call& call) { return WaveCall(call).answer(); }
+Answer call_wave(const Call& call) {
+  Answer answer = WaveCall(call).answer();
+  call.c.uses_quads |= answer && call.name.starts_with("Quad");
+  return answer;
+}
 
 }  // namespace spry::frontend::hlsl

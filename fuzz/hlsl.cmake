@@ -1,0 +1,1 @@
+spry_fuzzer(hlsl modules_alone)
