@@ -253,7 +253,7 @@ TEST_F(Hlsl, ThePreprocessorIsCs) {
       #define LATER TWICE
       #if defined(ABSENT) || !defined JOIN
         #error it's not this one
-      #elif TWICE(2) == 4 && (ABSENT ? 0 : -1 < 0)
+      #elif TWICE(2) == 4 && (ABSENT ? 0 : -1 < 0) && -1 > 0u
         static const int chosen = 2;
       #else
         #if 1

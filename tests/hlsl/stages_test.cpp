@@ -40,6 +40,15 @@ TEST_P(HlslStages, AreJoinedBySemantic) {
   for (const bool optimises : {false, true}) EXPECT_THAT(drawn(source, {}, {}, optimises), ElementsAre(6, 9, 3, 1));
 }
 
+TEST_P(HlslStages, ShadeEveryPixelAndConvertAsDirect3DDoes) {
+  const std::string source = R"(
+    float4 vs(uint i : SV_VertexID, out uint rate : SV_ShadingRate) : SV_Position { rate = 5; return corner(i); }
+    float4 ps(float4 at : SV_Position, uint rate : SV_ShadingRate) : SV_Target {
+      return float4(rate, (uint)(-8 * at.x), (int)(1e20 * at.x) >> 16, f32tof16(0.6 * at.x));
+    })";
+  EXPECT_THAT(drawn(source), ElementsAre(0, 0, 0x7FFF, 0x34CC));
+}
+
 TEST_P(HlslStages, AMissingSemanticIsNamed) {
   EXPECT_THAT(message_of(ErrorKind::request,
                          [&] { drawn(many_outputs + "float4 ps(float4 n : NORMAL) : SV_Target { return n; }"); }),

@@ -95,6 +95,8 @@ std::size_t ExpressionParser::type_end(std::size_t ahead) const {
   for (int open = 0; peek(ahead).kind != Token::Kind::end && !sees(";", ahead); ++ahead) {
     open += sees("<", ahead) ? 1 : sees(">", ahead) ? -1 : sees(">>", ahead) ? -2 : 0;
     if (open <= 0) return ahead + 1;
+    constexpr int deepest = 64;
+    if (open > deepest) fail(peek(ahead).at, "template arguments are nested deeper than the limit of {}", deepest);
   }
   return 0;
 }
