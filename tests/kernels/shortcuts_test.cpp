@@ -75,6 +75,17 @@ const Breach breaches[] = {
     {"pointer_moves_in_a_loop",
      "for (uint k = 0; k < *(global uint*)((ulong)(o + i) + ((ulong)t - (ulong)o)) % 6; ++k) atomic_inc(o + i);",
      [](std::uint32_t i) { return (100 + i) % 6; }},
+    {"subgroup_barrier_follows_a_swap",
+     "local uint s[32]; local uint* own = s + get_sub_group_id(); uint old; s[i] = 0; barrier(CLK_LOCAL_MEM_FENCE);"
+     "do old = atomic_or(own, 0); while (atomic_cmpxchg(own, old, old + 1) != old);"
+     "sub_group_barrier(CLK_LOCAL_MEM_FENCE); o[i] = *own - get_sub_group_size();"
+     "sub_group_barrier(CLK_LOCAL_MEM_FENCE); atomic_xchg(own, 0);",
+     [](std::uint32_t) { return 0; }},
+    {"wait_follows_a_retried_update",
+     "local uint s; uint old; if (i == 0) s = 0; barrier(CLK_LOCAL_MEM_FENCE);"
+     "do old = atomic_or(&s, 0); while (atomic_cmpxchg(&s, old, old + 1) != old);"
+     "while (atomic_or(&s, 0) != 32) {} atomic_xchg(o + i, i);",
+     [](std::uint32_t i) { return i; }},
     {"pointer_has_a_tag_in_its_top_bit",
      "uint p[2] = {i, 7}; ulong tagged = (ulong)p; for (uint k = zero; k < i % 2; ++k) tagged |= 1ul << 63;"
      "o[i] = ((long)tagged < 0) + 2 * ((tagged & 1ul << 63) == 0) + 10 * *(uint*)(tagged << 1 >> 1);",

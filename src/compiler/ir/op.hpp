@@ -141,6 +141,7 @@ constexpr Flags displaces = 64;      // A sum of a pointer's base and its offset
 constexpr Flags flat = 128;          // An access that asks the host where to go when it leaves its object.
 constexpr Flags traps = 256;         // A flat access that can fail the launch, so it is neither speculated nor removed.
 constexpr Flags yields_at_once = 512;  // A polling loop that gains nothing from another round in the same turn.
+constexpr Flags joins_lanes = 1024;    // A fence that is a subgroup's barrier.
 }  // namespace flag
 
 }  // namespace spry::ir

@@ -127,7 +127,8 @@ Lowers lower_synchronisation(Lowering& lowering, const Instruction& instruction)
   const bool whole_group = scope_of(lowering, instruction.operand(0)) <= spv::ScopeWorkgroup;
   const std::uint64_t reach = scope_of(lowering, instruction.operand(1));
   if (reach != spv::ScopeWorkgroup) fence(lowering, reach, semantics_of(lowering, instruction.operand(2)));
-  lowering.builder.emit(whole_group ? Op::barrier : Op::fence, Type::none, {});
+  lowering.builder.emit(whole_group ? Op::barrier : Op::fence, Type::none, {}, 0,
+                        whole_group ? ir::Flags{} : ir::flag::joins_lanes);
   return Value();
 }
 

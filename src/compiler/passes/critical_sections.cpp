@@ -22,20 +22,35 @@ const Node* find_within(Node* outer, const Wanted& wanted) {
 
 bool swaps(const Node& node) { return node.op == Op::atomic && node.immediate >= Update::exchange; }
 
-bool needs_all_lanes(const Node& node) { return node.op == Op::barrier || kind_of(node.op) == OpKind::gang; }
+bool needs_all_lanes(const Node& node) {
+  return node.op == Op::barrier || node.has(flag::joins_lanes) || kind_of(node.op) == OpKind::gang;
+}
+
+/// Whether the swap stores something that the loop works out, as an update that is retried does and few locks do.
+bool is_retried_update(Node* loop, const Node& swap) {
+  const Node* stored = swap.operands[3];
+  return find_within(loop, [&](const Node& node) { return &node == stored || &node == stored->target; }) != nullptr;
+}
 
 /// The node that holds the release, or `last` where there is none.
-Sequence::iterator find_release(Sequence::iterator first, Sequence::iterator last, const Node& acquire) {
-  const auto limit =
-      std::find_if(first, last, [](Node* node) { return find_within(node, needs_all_lanes) != nullptr; });
+Sequence::iterator find_release(Sequence::iterator first, Sequence::iterator last, Node* loop, const Node& acquire) {
+  const auto is_at_lock = [&](const Node& node) {
+    return is_access(node.op) && node.operands[0] == acquire.operands[0] && node.operands[2] == acquire.operands[2];
+  };
+  const bool is_update = is_retried_update(loop, acquire);
+  // A loop that looks at the updated place again may be waiting for the other lanes' updates.
+  const auto ends_section = [&](const Node& node) {
+    const auto looks = [&](Node* inner) { return find_within(inner, is_at_lock) != nullptr; };
+    return needs_all_lanes(node) ||
+           (is_update && node.op == Op::loop && std::ranges::any_of(node.construct->body, looks));
+  };
+  const auto limit = std::find_if(first, last, [&](Node* node) { return find_within(node, ends_section) != nullptr; });
   const auto search = [&](const auto& wanted) {
     return std::find_if(first, limit, [&](Node* node) { return find_within(node, wanted) != nullptr; });
   };
-  auto release = search([&](const Node& node) {
-    return is_access(node.op) && node.op != Op::load && node.operands[0] == acquire.operands[0] &&
-           node.operands[2] == acquire.operands[2];
-  });
-  if (release == limit) release = search(swaps);  // Its address may have been loaded again.
+  auto release = search([&](const Node& node) { return is_at_lock(node) && node.op != Op::load; });
+  // Its address may have been loaded again.
+  if (release == limit && !is_update) release = search(swaps);
   return release == limit ? last : release;
 }
 
@@ -75,7 +90,7 @@ bool enclose_in(Sequence& sequence) {
     const Node* acquire = find_within(node, swaps);
     if (acquire == nullptr) continue;
     const auto first = sequence.begin() + static_cast<std::ptrdiff_t>(i) + 1;
-    const auto release = find_release(first, sequence.end(), *acquire);
+    const auto release = find_release(first, sequence.end(), node, *acquire);
     if (release == sequence.end() || release[1]->op == Op::unreachable) continue;
     move_into(*node, {first, release + 1});
     sequence.erase(first, release + 1);

@@ -175,10 +175,12 @@ class Import {
   Lowers fence() {
     if (result_.kind != Kind::none || type_of(0).kind != Kind::scalar) return std::nullopt;
     const Node* flags = lowering_.scalar(arguments_[0]);
-    const bool stays_in_group = (flags->is_constant() && flags->immediate <= local_fence) ||
-                                (name_ == "sub_group_barrier" && arguments_.size() == 1);
+    const bool is_barrier = name_ == "sub_group_barrier";
+    const bool stays_in_group =
+        (flags->is_constant() && flags->immediate <= local_fence) || (is_barrier && arguments_.size() == 1);
     lowering_.builder.emit(Op::fence, Type::none, {},
-                           static_cast<std::uint64_t>(stays_in_group ? ir::Fence::workgroup : ir::Fence::sequential));
+                           static_cast<std::uint64_t>(stays_in_group ? ir::Fence::workgroup : ir::Fence::sequential),
+                           is_barrier ? ir::flag::joins_lanes : ir::Flags{});
     return Value();
   }
 
