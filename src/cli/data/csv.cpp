@@ -168,19 +168,21 @@ class NumberReader {
     const auto is_close = [](double made, double given) { return std::abs(made - given) <= 1e-9 * std::abs(made); };
     bool sums = true;
     bool means = last_lacks_label_;
+    bool varies = false;  // Equal rows are each their own mean.
     std::size_t most_terms = 0;
     for (std::size_t column = 0; column < width; ++column) {
       double sum = 0;
       std::size_t terms = 0;
       for (std::size_t i = column; i < last_row; i += width) {
         sum += at(i);
+        varies |= at(i) != at(column);
         terms += at(i) != 0 ? 1 : 0;
       }
       sums &= is_close(sum, at(last_row + column));
       means &= is_close(sum * static_cast<double>(width) / static_cast<double>(last_row), at(last_row + column));
       if (sum != 0) most_terms = std::max(most_terms, terms);
     }
-    if ((sums || means) && most_terms >= (last_lacks_label_ ? 2 : 3)) {
+    if ((sums || (means && varies)) && most_terms >= (last_lacks_label_ ? 2 : 3)) {
       refuse_summary(last_line_, fmt::format("this row is the {} of the", sums ? "sum" : "mean"));
     }
   }
