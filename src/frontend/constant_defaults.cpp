@@ -50,7 +50,7 @@ std::string with_literal_defaults(std::string_view text, const ConstantDefaults&
   if (defaults.empty()) return std::string(text);
   const std::vector<std::string_view> words = words_of(text);
   std::string changed;
-  const char* copied = text.data();
+  std::size_t copied = 0;
   for (auto start = words.begin(); (start = std::find(start, words.end(), "constant_id")) != words.end();) {
     const auto end = std::find(start, words.end(), ";");
     const auto equals = std::find(std::find(start, end, "const"), end, "=");
@@ -58,11 +58,13 @@ std::string with_literal_defaults(std::string_view text, const ConstantDefaults&
     if (end == words.end() || equals == end) continue;
     const auto found = defaults.find(equals[-1]);
     if (found == defaults.end()) continue;
-    changed.append(copied, equals->data()).append(fmt::format("= {}({})", equals[-2], found->second));
-    changed.append(std::count(equals->data(), end->data(), '\n'), '\n');
-    copied = end->data();
+    const std::size_t from = equals->data() - text.data();
+    const std::size_t to = end->data() - text.data();
+    changed += fmt::format("{}= {}({})", text.substr(copied, from - copied), equals[-2], found->second);
+    changed.append(std::ranges::count(text.substr(from, to - from), '\n'), '\n');
+    copied = to;
   }
-  return changed.append(copied, text.data() + text.size());
+  return changed.append(text.substr(copied));
 }
 
 }  // namespace spry::frontend

@@ -162,9 +162,8 @@ TEST_F(Tables, MistakesAreNamed) {
 }
 
 TEST_F(Tables, NumberedHeadingsAboveIntegersAreRefused) {
-  for (const char* table : {"0,1,2\n1,2,3\n4,5,6\n", "2020,2021\n-3,4\n", "0,1,2\r\n5,6,7\r\n", "0;1;2\n5;6;7\n",
-                            "\xEF\xBB\xBF"
-                            "2020,2021\n5,6\n"})
+  for (const char* table :
+       {"0,1,2\n1,2,3\n4,5,6\n", "2020,2021\n-3,4\n", "0,1,2\r\n5,6,7\r\n", "0;1;2\n5;6;7\n", "\uFEFF2020,2021\n5,6\n"})
     EXPECT_THAT(read_as("int", "t.csv", table), HasSubstr("may be headings or data")) << table;
   scratch.write("t.csv", "0,1\n5,6\n");
   EXPECT_EQ(with_array("int", "v=t.csv,header=none --print v 2>&1"), "v = [0, 1, 5, 6]\n");
