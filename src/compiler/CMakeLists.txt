@@ -23,3 +23,7 @@ spry_layer(compiler FOLDERS ir lower lower/image lower/opencl lower/print lower/
 target_link_libraries(spry_compiler PRIVATE ${llvm_libraries})
 target_include_directories(spry_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(spry_compiler PRIVATE ${llvm_definitions})
+if(EXISTS ${LLVM_INSTALL_PREFIX}/conda-meta AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # conda-forge's assembler marks a `push` from the GOT as relaxable, and an older GNU ld makes a jump of it.
+  target_link_options(spry_compiler INTERFACE LINKER:--no-relax)
+endif()
