@@ -54,5 +54,5 @@ void main() {
   if (pixel.x >= width || pixel.y >= height) return;
   vec2 view = (vec2(pixel) + 0.5 - 0.5 * vec2(width, height)) / float(height);
   vec3 colour = shade(vec3(1.0, 3.2, -6.0), normalize(vec3(view.x, -view.y - 0.3, 1.2)));
-  picture[pixel.y * width + pixel.x] = vec4(pow(colour, vec3(1.0 / 2.2)), 1.0);
+  picture[pixel.y * width + pixel.x] = vec4(pow(min(colour, 1.0), vec3(1.0 / 2.2)), 1.0);
 }

@@ -122,6 +122,7 @@ class Splitter {
       if (!node->construct && origins_[node].is_pointer()) addresses_[node] = split(*node);
       if (is_pure(node->op)) simplify_use(*node);
     }
+    output_ = nullptr;
     sequence = std::move(output);
   }
 
