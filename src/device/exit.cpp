@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
@@ -15,13 +16,16 @@ namespace {
 struct OpenQueue {
   std::weak_ptr<Drainable> queue;
   HomeProcess home;
+  const OpenQueue* earlier = nullptr;
 };
 
 // A driver's exit handlers join its threads, which hangs or crashes a forked child. This one is registered just after
-// them, so it ends such a child just before.
+// them, so it ends such a child just before. A child that opens the driver again can register them again, so every
+// earlier queue counts too.
 void end_forked_child(int status, void* argument) {
-  const std::unique_ptr<OpenQueue> open(static_cast<OpenQueue*>(argument));
-  if (!open->home.is_inherited() || open->queue.expired()) return;
+  const auto* open = static_cast<const OpenQueue*>(argument);
+  while (open != nullptr && (!open->home.is_inherited() || open->queue.expired())) open = open->earlier;
+  if (open == nullptr) return;
   std::cout.flush();
   std::clog.flush();
   std::fflush(nullptr);
@@ -45,7 +49,10 @@ void drain_at_exit(std::weak_ptr<Drainable> queue) {
     }
   };
   if (exiting) return;
-  ::on_exit(end_forked_child, std::make_unique<OpenQueue>(OpenQueue{queue}).release());
+  static std::atomic<const OpenQueue*> latest = nullptr;  // The list lasts as long as the process.
+  OpenQueue* const open = std::make_unique<OpenQueue>(OpenQueue{queue}).release();
+  open->earlier = latest.exchange(open);
+  ::on_exit(end_forked_child, open);
   if (::gettid() != ::getpid()) return;
   thread_local Watch watch;
   std::erase_if(watch.queues, [](const OpenQueue& each) { return each.queue.expired(); });
